@@ -1,0 +1,1 @@
+"""Linear MDPs with adversarial rewards, after Neu & Olkhovskaya (2020)."""

@@ -1,0 +1,1 @@
+"""Contextual MDPs with generalised linear models, after Modi & Tewari (2019)."""

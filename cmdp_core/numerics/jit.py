@@ -1,0 +1,84 @@
+"""The decorators that compile the core with numba.
+
+Every decorated function is still ordinary Python: set ``NUMBA_DISABLE_JIT=1`` to step through it.
+
+``@entry``
+    Called from Python. Compiled on first use, kept on disk, and run without the GIL.
+``@kernel``
+    Called by compiled code, which inlines it. It loops over arrays and allocates none.
+``@compiled``
+    A NamedTuple of arrays and numbers whose public methods are kernels.
+"""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
+from numba.extending import lower_builtin, register_jitable
+
+from cmdp_core.numerics.compile_cache import CompileCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_method_templates: dict[Any, Any] = {}
+
+
+def entry(function: Function) -> Function:
+    """Compile ``function`` for callers in Python."""
+    dispatcher = numba.njit(nogil=True, _nrt=True, **_OPTIONS)(function)
+    dispatcher._cache = CompileCache(function)
+    return cast(Function, dispatcher)
+
+
+def kernel(function: Function) -> Function:
+    """Let compiled code call ``function``, inlined and with no reference counting."""
+    register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
+    return function
+
+
+def uncompiled(function: Function) -> Function:
+    """The plain Python behind an ``@entry``, for arguments that numba cannot take."""
+    return cast(Function, inspect.unwrap(function))
+
+
+def compiled(cls: Class) -> Class:
+    """Let compiled code call the public methods of the NamedTuple ``cls``."""
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            _method_templates[method] = _bind(kernel(method))
+    return cls
+
+
+def _bind(method: Callable[..., Any]) -> type:
+    """Teach numba that ``tuple.method(*args)`` means ``method(tuple, *args)``."""
+
+    class BoundCall(AbstractTemplate):
+        key = (method,)
+
+        def generic(self, args: Any, kwargs: Any) -> Any:
+            function = self.context.resolve_value_type(method)
+            return function.get_call_type(self.context, (self.this, *args), kwargs).as_method()
+
+    @lower_builtin(BoundCall.key, numba.types.VarArg(numba.types.Any))
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        function = context.typing_context.resolve_value_type(method)
+        plain = function.get_call_type(context.typing_context, signature.args, {})
+        call = context.get_function(function, plain)
+        context.add_linking_libs(getattr(call, "libs", ()))
+        return call(builder, args)
+
+    return BoundCall
+
+
+# ``overload_method`` would be shorter, but its names would hide the fields of other NamedTuples.
+@infer_getattr
+class _Methods(AttributeTemplate):
+    key = numba.types.BaseNamedTuple
+
+    def generic_resolve(self, tuple_type: Any, name: str) -> Any:
+        template = _method_templates.get(getattr(tuple_type.instance_class, name, None))
+        return template and numba.types.BoundFunction(template, tuple_type)

@@ -1,0 +1,110 @@
+"""Dynamic programming on a finite-horizon MDP.
+
+State s and action a share one index, ``pair = s * A + a``. It is the last axis of every table,
+so that one loop over a contiguous row serves a whole stage.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.jit import compiled, entry, kernel
+
+TIE = 1e-12
+"""Values closer than this count as equal."""
+
+
+class Plan(NamedTuple):
+    """What a backward induction fills."""
+
+    q: Floats  # (H, S·A)
+    preference: Floats  # (H, S·A), decides between actions whose q is equal
+    values: Floats  # (H + 1, S)
+
+
+def empty_plan(n_states: int, n_actions: int, horizon: int) -> Plan:
+    stages = (horizon, n_states * n_actions)
+    return Plan(np.zeros(stages), np.zeros(stages), np.zeros((horizon + 1, n_states)))
+
+
+class Model(Protocol):
+    def backup(self, h: int, plan: Plan) -> None:
+        """Fill ``plan.q[h]`` from ``plan.values[h + 1]``."""
+
+
+@kernel
+def add_expectation(transitions: Floats, values: Floats, out: Floats) -> None:
+    """out[pair] += Σ_t transitions[t, pair] · values[t]."""
+    for t in range(len(values)):
+        value = values[t]
+        for pair in range(len(out)):
+            out[pair] += transitions[t, pair] * value
+
+
+@compiled
+class Tables(NamedTuple):
+    """An MDP given by its tables."""
+
+    transitions: Floats  # (S, S·A): the next state, then the pair
+    rewards: Floats  # (S·A,)
+
+    def backup(self, h: int, plan: Plan) -> None:
+        """Q_h = r + P V_{h+1}."""
+        q = plan.q[h]
+        for pair in range(len(q)):
+            q[pair] = self.rewards[pair]
+        add_expectation(self.transitions, plan.values[h + 1], q)
+
+
+@kernel
+def best_action(q: Floats, preference: Floats, first: int, n_actions: int) -> int:
+    """The action with the largest q; among equals the preferred one, and then the first."""
+    best, best_q, best_preference = 0, q[first], preference[first]
+    for a in range(1, n_actions):
+        value, liking = q[first + a], preference[first + a]
+        if (value > best_q + TIE) | ((value >= best_q - TIE) & (liking > best_preference + TIE)):
+            best, best_q, best_preference = a, value, liking
+    return best
+
+
+@kernel
+def backward_induction(model: Model, plan: Plan, policy: Floats, improve: bool) -> None:
+    """From the last step to the first: back up, then act.
+
+    With ``improve`` the greedy policy is written to ``policy``, (H, S, A) probabilities.
+    Without it, ``policy`` is the one that is evaluated.
+    """
+    horizon, n_states, n_actions = policy.shape
+    for step in range(horizon):
+        h = horizon - 1 - step
+        model.backup(h, plan)
+        q = plan.q[h]
+        for s in range(n_states):
+            first = s * n_actions
+            if improve:
+                best = best_action(q, plan.preference[h], first, n_actions)
+                for a in range(n_actions):
+                    policy[h, s, a] = a == best
+                value = q[first + best]
+            else:
+                value = 0.0
+                for a in range(n_actions):
+                    value += policy[h, s, a] * q[first + a]
+            plan.values[h, s] = value
+
+
+@entry
+def solve(model: Model, plan: Plan, policy: Floats, improve: bool) -> None:
+    """``backward_induction``, for callers in Python."""
+    backward_induction(model, plan, policy, improve)
+
+
+@kernel
+def draw(probabilities: Floats, uniform: float) -> int:
+    """The index that a uniform number in [0, 1) selects from a distribution."""
+    index, total = 0, 0.0
+    for i in range(len(probabilities) - 1):
+        total += probabilities[i]
+        index += total <= uniform
+    return index

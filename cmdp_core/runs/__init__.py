@@ -1,0 +1,1 @@
+"""Running a learner on an environment: what both papers share."""

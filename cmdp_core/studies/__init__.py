@@ -1,0 +1,1 @@
+"""Experiments of many runs. They return data, and ``viz`` draws it."""
