@@ -37,6 +37,11 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
+def current_listener() -> Listener:
+    """This thread's listener, to hand on to the threads that it starts."""
+    return _listener.get()
+
+
 def announce(message: str) -> None:
     """Say why there is a wait."""
     _listener.get().on_message(message)

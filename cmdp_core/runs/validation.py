@@ -94,7 +94,7 @@ def fits_in_memory(what: str, n_floats: float, advice: str) -> None:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < math.inf
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
 
 def _fits(actual: tuple[int, ...], shape: tuple[int | str, ...]) -> bool:
