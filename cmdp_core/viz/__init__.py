@@ -1,0 +1,1 @@
+"""Topics, scenes, and the player that shows them in the app, in notebooks and offline."""

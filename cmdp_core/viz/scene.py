@@ -1,0 +1,109 @@
+"""A scene: panels that play on one clock. It is computed once, and the browser plays it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from cmdp_core.viz import tracks
+from cmdp_core.viz.palette import HUES
+from cmdp_core.viz.panel import Panel, Table, Words, track_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def clock(unit: str, counts: Iterable[int]) -> list[str]:
+    """Names for frames: "Episode 0", "Episode 1", …"""
+    return [f"{unit} {count:,}" for count in counts]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scene:
+    """``frames`` names each frame. Without it the scene is a still picture."""
+
+    panels: Sequence[Panel | Table]
+    frames: Sequence[str] = ("",)
+    _: KW_ONLY
+    says: Words = ""  # a sentence under all the panels
+    notices: Sequence[str] = ()  # such as a condition of a bound that these settings break
+    columns: int = 4  # panels in a row, at most
+    frames_per_second: float = 8.0
+
+    def content(self) -> dict[str, Any]:
+        """All that the player needs, with tracks still in place."""
+        content = {
+            "panels": [panel.content() for panel in self.panels],
+            "frames": list(self.frames),
+            "says": track_of(self.says),
+            "notices": list(self.notices),
+            "columns": self.columns,
+            "rate": self.frames_per_second,
+            "hues": HUES,
+        }
+        for part in [*content["panels"], content["says"]]:  # type: ignore[misc]
+            self._check_lengths(part)
+        return content
+
+    def frame(self, index: int = -1) -> dict[str, Any]:
+        """``content`` as one frame shows it: ``scene.frame()["panels"][0]["says"]``."""
+        return tracks.at(self.content(), index)
+
+    @cached_property
+    def json(self) -> str:
+        return json.dumps(self.content(), default=tracks.encode, separators=(",", ":"))
+
+    @cached_property
+    def id(self) -> str:
+        """Equal for equal recordings."""
+        return hashlib.sha256(self.json.encode()).hexdigest()[:16]
+
+    @property
+    def data(self) -> "pd.DataFrame":
+        """A row for each point drawn: its panel, series, frame (if it moves), x, y and z."""
+        from cmdp_core.viz.tidy import tidy
+
+        return tidy(self)
+
+    def non_finite(self) -> list[str]:
+        """The titles of panels with a NaN or an infinity, drawn or in words. Gaps do not count."""
+        content = self.content()
+        parts = [*content["panels"], {"title": "", "says": [content["says"], self.notices]}]
+        return [part["title"] for part in parts if not _is_finite(part)]
+
+    def save(self, path: str | Path) -> Path:
+        """Write one HTML file that plays with no Python and no network."""
+        from cmdp_core.viz.offline import save
+
+        return save(self, path)
+
+    def _ipython_display_(self) -> None:
+        from cmdp_core.viz.notebook import Player
+
+        Player(self)._ipython_display_()
+
+    def __repr__(self) -> str:
+        titles = "; ".join(panel.title for panel in self.panels)
+        return f"<Scene of {len(self.frames)} frames: {titles}>"
+
+    def _check_lengths(self, part: Any) -> None:
+        for node in tracks.walk(part):
+            if isinstance(node, tracks.Each | tracks.Upto):
+                length = len(node.values if isinstance(node, tracks.Each) else node.counts)
+                if length != len(self.frames):
+                    place = repr(part["title"]) if isinstance(part, dict) else "says"
+                    raise ValueError(
+                        f"A track in {place} must have {len(self.frames)} frames, not {length}."
+                    )
+
+
+def _is_finite(part: dict[str, Any]) -> bool:
+    words = " ".join(node for node in tracks.walk(part) if isinstance(node, str))
+    fits = np.abs(tracks.numbers(part)) <= np.finfo(np.float32).max
+    return bool(fits.all()) and not re.search(r"\b(nan|inf)\b", words)

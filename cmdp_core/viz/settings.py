@@ -1,0 +1,204 @@
+"""The kinds of setting that a topic declares, and the five that topics share."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Self
+
+from cmdp_core.runs import validation
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One control. ``key`` and the values are stable, for links; labels may be reworded.
+
+    A ``main`` setting is in view, and the others are folded away. With
+    ``when={"view": ["hump", "scaling"]}`` it is shown only for those values of other settings.
+    """
+
+    key: str
+    label: str
+    default: Any
+    _: KW_ONLY
+    help: str = ""
+    main: bool = False
+    when: Mapping[str, Iterable[Any]] = field(default_factory=dict)
+
+    def but(self, **changes: Any) -> Self:
+        """The same setting with another default, range or place."""
+        return replace(self, **changes)
+
+    def applies(self, values: Mapping[str, Any]) -> bool:
+        return all(values[key] in allowed for key, allowed in self.when.items())
+
+    def check(self, value: Any) -> Any:
+        """The clean form of ``value``, which may be text, or a ValueError."""
+        raise NotImplementedError
+
+    def substitute(self, text: str) -> Any:
+        """What to use in place of ``text``, which ``check`` refused."""
+        return self.default
+
+    def write(self, value: Any) -> str:
+        """``value`` as it stands in a link."""
+        return str(value)
+
+    def describe(self, value: Any) -> str:
+        """``value`` as a person reads it."""
+        return self.write(value)
+
+    def extremes(self) -> list[Any]:
+        """The values at the ends of the control."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Setting):
+    """A slider from ``low`` to ``high``."""
+
+    low: float
+    high: float
+    step: float = 0.01
+
+    def check(self, value: Any) -> Any:
+        return validation.number(self.key, _read_number(value), self.low, self.high)
+
+    def substitute(self, text: str) -> Any:
+        number = _read_number(text)
+        if isinstance(number, str) or math.isnan(number):
+            return self.default
+        inside = min(max(number, self.low), self.high)
+        return self.check(round(inside) if isinstance(self.default, int) else inside)
+
+    def describe(self, value: Any) -> str:
+        return f"{value:,.10g}"
+
+    def extremes(self) -> list[Any]:
+        return [self.check(self.low), self.check(self.high)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Integer(Number):
+    """A whole number from ``low`` to ``high``: a slider, or a box when the range is long."""
+
+    step: int = 1
+
+    def check(self, value: Any) -> int:
+        return validation.integer(self.key, _read_number(value), int(self.low), self.high)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steps(Number):
+    """A slider that stops at ``options``. Links and Python may also give a number between them.
+
+    It holds whole numbers if its default is an ``int``.
+    """
+
+    options: tuple[float, ...]
+    low: float = field(init=False)
+    high: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "low", min(self.options))
+        object.__setattr__(self, "high", max(self.options))
+
+    def check(self, value: Any) -> Any:
+        if isinstance(self.default, int):
+            return validation.integer(self.key, _read_number(value), int(self.low), self.high)
+        return super().check(value)
+
+    def stops(self, value: float) -> list[Any]:
+        """Where the slider can stand, ``value`` included."""
+        return sorted({self.check(stop) for stop in (*self.options, value)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(Setting):
+    """One of ``options``, which maps lower-case values to their labels."""
+
+    options: Mapping[str, str]
+
+    def check(self, value: Any) -> Any:
+        return validation.choice(self.key, str(value), self.options)
+
+    def describe(self, value: Any) -> str:
+        return self.options[value]
+
+    def extremes(self) -> list[Any]:
+        return list(self.options)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Several(Setting):
+    """One or more of ``options``, as a tuple in their order."""
+
+    options: Mapping[str, str]
+
+    def check(self, value: Any) -> tuple[str, ...]:
+        items = value if isinstance(value, list | tuple | set) else str(value).split(",")
+        chosen = {validation.choice(self.key, item, self.options) for item in items or [""]}
+        return tuple(option for option in self.options if option in chosen)
+
+    def substitute(self, text: str) -> Any:
+        known = [item for item in text.split(",") if item.strip().lower() in self.options]
+        return self.check(known or self.default)
+
+    def write(self, value: Any) -> str:
+        return ",".join(value)
+
+    def describe(self, value: Any) -> str:
+        return ", ".join(self.options[item] for item in value)
+
+    def extremes(self) -> list[Any]:
+        return [tuple(self.options)[:1], tuple(self.options)]
+
+
+@dataclass(frozen=True)
+class Switch(Setting):
+    """On or off."""
+
+    def check(self, value: Any) -> bool:
+        on, off = ("on", "true", "yes", "1"), ("off", "false", "no", "0")
+        return validation.choice(self.key, str(value), on + off) in on
+
+    def write(self, value: Any) -> str:
+        return "on" if value else "off"
+
+    def extremes(self) -> list[Any]:
+        return [False, True]
+
+
+def _read_number(value: Any) -> Any:
+    """Text such as "10,000" or " 1e4" as a number; anything else as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return float(re.sub(r"(?<=[0-9])[, ](?=[0-9]{3}\b)", "", value))
+    except ValueError:
+        return value
+
+
+LINK = Choice(
+    "link",
+    "Link",
+    "linear",
+    options={"linear": "Linear", "logit": "Logit"},
+    help="How the context x sets the next state's law: P = Wx, or P = softmax(Wx).",
+    main=True,
+)
+DIM = Integer(
+    "dim", "Dimension d", 2, low=1, high=8, help="The length of a context or feature.", main=True
+)
+HORIZON = Integer("horizon", "Horizon H", 5, low=2, high=10, help="Steps an episode.", main=True)
+EPISODES = Steps(
+    "episodes",
+    "Episodes",
+    10_000,
+    options=(1, 10, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000, 300_000, 1_000_000),
+    help="How long the learner plays.",
+)
+SEED = Integer("seed", "Seed", 0, low=0, high=2**32 - 1, help="The same seed gives the same run.")
+
+SHARED_KEYS = tuple(setting.key for setting in (LINK, DIM, HORIZON, EPISODES, SEED))
+"""These follow the visitor from page to page."""

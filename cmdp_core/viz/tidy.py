@@ -1,0 +1,48 @@
+"""The numbers that a scene draws, as one table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cmdp_core.viz.panel import Table
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.tracks import Each, at, whole
+
+
+def tidy(scene: Scene) -> pd.DataFrame:
+    """A row for each point. ``frame`` is empty for what is fixed, or only revealed."""
+    parts = []
+    for panel in scene.panels:
+        if isinstance(panel, Table):
+            rows = pd.DataFrame(list(panel.rows), columns=list(panel.columns))
+            parts.append(rows.assign(panel=panel.title))
+            continue
+        for index, trace in enumerate(panel.flat_traces()):
+            meta = trace.get("meta", {})
+            series = meta.get("series") or trace.get("name") or f"trace {index}"
+            if not meta.get("ornament"):
+                points = _points(trace, len(scene.frames))
+                parts.append(points.assign(panel=panel.title, series=series))
+    table = pd.concat(parts, ignore_index=True)
+    first = [name for name in ("panel", "series", "frame", "x", "y", "z") if name in table]
+    return table[first + [name for name in table if name not in first]]
+
+
+def _points(trace: dict[str, Any], n_frames: int) -> pd.DataFrame:
+    frames = list(_frames(trace, n_frames))
+    table = pd.DataFrame({key: np.concatenate([f[key] for f in frames]) for key in frames[0]})
+    return table.dropna(subset=table.columns[1:]).astype({"frame": "Int64"})
+
+
+def _frames(trace: dict[str, Any], n_frames: int) -> Iterator[dict[str, Any]]:
+    given = {name: trace[name] for name in "xyz" if name in trace}
+    moves = any(isinstance(value, Each) for value in given.values())
+    for frame in range(n_frames if moves else 1):
+        shown = at(given, frame) if moves else {name: whole(given[name]) for name in given}
+        columns = {name: np.ma.filled(values, np.nan) for name, values in shown.items()}
+        if trace["type"] == "heatmap":
+            x, y = np.meshgrid(columns["x"], columns["y"])
+            columns = {"x": x.ravel(), "y": y.ravel(), "z": columns["z"].ravel()}
+        yield {"frame": np.full(len(columns["x"]), frame if moves else np.nan)} | columns

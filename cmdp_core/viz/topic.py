@@ -1,0 +1,125 @@
+"""A topic: the one definition behind a page, its links and its notebook explorer."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+from cmdp_core.runs import validation
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import Setting
+
+Settings = SimpleNamespace
+"""What ``scene`` and ``cost`` receive: one checked attribute for each setting."""
+
+Values = dict[str, Any]
+
+
+class Cost(NamedTuple):
+    """About how long a scene takes on one core, once compiled, and what would shorten it."""
+
+    seconds: float
+    lower: str  # completes "Lower …", as in "the episodes or the dimension"
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Settings named after what they show. Those left out take the topic's defaults."""
+
+    key: str
+    name: str
+    caption: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    _: KW_ONLY
+    failure: bool = False
+    question: str = ""  # the preset opens paused on it, and the caption waits for Play
+
+    @property
+    def label(self) -> str:
+        return f"✗ {self.name}" if self.failure else self.name
+
+
+@dataclass(frozen=True, kw_only=True)
+class Topic:
+    """``key`` is the page's URL path, and ``title`` the question that it answers."""
+
+    key: str
+    title: str
+    settings: Sequence[Setting]
+    presets: Sequence[Preset]
+    scene: Callable[[Settings], Scene]
+    cost: Callable[[Settings], Cost]
+    mathematics: str  # markdown, with $formulas$
+    lesson: str = ""  # a file name in lessons/
+
+    def setting(self, key: str) -> Setting:
+        by_key = {setting.key: setting for setting in self.settings}
+        return by_key[validation.choice("setting", key, by_key)]
+
+    def preset(self, key: str) -> Preset:
+        by_key = {preset.key: preset for preset in self.presets}
+        return by_key[validation.choice("preset", key, by_key)]
+
+    def values(self, preset: str | None = None, **given: Any) -> Values:
+        """Every setting, checked: the defaults, then the preset's, then those given."""
+        values = {setting.key: setting.default for setting in self.settings}
+        values |= {} if preset is None else self.preset(preset).settings
+        values |= {self.setting(key).key: value for key, value in given.items()}
+        return {key: self.setting(key).check(value) for key, value in values.items()}
+
+    def draw(self, preset: str | None = None, **given: Any) -> Scene:
+        return self.scene(Settings(**self.values(preset, **given)))
+
+    def preset_of(self, values: Values) -> Preset | None:
+        """The preset that ``values`` are, on any seed."""
+        seed = {key: values[key] for key in values.keys() & {"seed"}}
+        return next((p for p in self.presets if self.values(p.key, **seed) == values), None)
+
+    def corners(self) -> Iterator[Values]:
+        """Every combination of the main controls' ends, for tests."""
+        main = [setting for setting in self.settings if setting.main]
+        seen = set()
+        for ends in itertools.product(*(setting.extremes() for setting in main)):
+            values = self.values(**{s.key: end for s, end in zip(main, ends, strict=True)})
+            shown = tuple((s.key, values[s.key]) for s in main if s.applies(values))
+            if shown not in seen:
+                seen.add(shown)
+                yield values
+
+    def to_query(self, values: Values) -> dict[str, str]:
+        """All of ``values``, defaults too, so that a link outlives a change of defaults."""
+        return {setting.key: setting.write(values[setting.key]) for setting in self.settings}
+
+    def query_string(self, values: Values) -> str:
+        return urlencode(self.to_query(values), safe=",")
+
+    def from_query(self, query: Mapping[str, str]) -> tuple[Values, list[str]]:
+        """The values in a link, and a notice for each part of it that could not be used."""
+        query, notices = dict(query), []
+        try:
+            values = self.values(query.pop("preset", None))
+        except ValueError as error:
+            values = self.values()
+            notices.append(f"{error} Using the defaults.")
+        for key, text in query.items():
+            if key not in values:
+                notices.append(f"This page has no setting {key!r}, so it was left out.")
+                continue
+            setting = self.setting(key)
+            try:
+                values[key] = setting.check(text)
+            except ValueError as error:
+                values[key] = setting.substitute(text)
+                rule = str(error).partition(", not ")[0]
+                notices.append(f"{rule}, not {text!r}. Using {setting.write(values[key])}.")
+        return values, notices
+
+    def python(self, values: Values) -> str:
+        """The lines that make the same scene."""
+        arguments = "".join(f"    {key}={value!r},\n" for key, value in values.items())
+        return (
+            f"import cmdp_core as cc\n\nscene = cc.scene(\n    {self.key!r},\n{arguments})\n"
+            f"print(scene.data)\nscene.save({self.key + '.html'!r})\n"
+        ).replace("'", '"')
