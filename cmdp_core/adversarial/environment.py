@@ -1,0 +1,224 @@
+"""A layered linear MDP with changing rewards, and all that can be known about it exactly."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from cmdp_core.adversarial.adversaries import Adversary
+from cmdp_core.adversarial.evaluation import LinearModel, find_occupancy
+from cmdp_core.adversarial.policies import LinearPolicy, as_policy
+from cmdp_core.adversarial.simulator import (
+    MAX_TABLE_STATES,
+    FeatureSimulator,
+    Paths,
+    Simulator,
+    sample_paths,
+    table_simulator,
+)
+from cmdp_core.adversarial.states import FeatureMap, Nodes, place_nodes
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.planning import Plan, empty_plan, solve
+from cmdp_core.runs import validation
+
+if TYPE_CHECKING:
+    from cmdp_core.adversarial.session import Session
+
+
+class SampledPaths(NamedTuple):
+    features: Floats  # (n, H, d)
+    actions: Ints  # (n, H)
+
+    def for_action(self, layer: int, action: int) -> Floats:
+        """What ``mgr`` takes: the layer's features, and zero where another action was taken."""
+        return self.features[:, layer] * (self.actions[:, layer, None] == action)
+
+
+class Values(NamedTuple):
+    value: float  # of a whole episode
+    q: Floats  # (H, N, K)
+    q_weights: Floats  # (H, K, d), the θ of Assumption 1
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LinearMDP:
+    """From (x, a) in layer h the next group has law W[h, a]ᵀφ(x); the reward is φ(x)ᵀw_t[h, a].
+
+    Build one with ``invest``, ``ring``, ``coin_trap`` or ``linear_mdp``. Layers count from 0.
+    A ``policy`` argument is None for uniform play, a ``LinearPolicy`` such as ``run.policy``, or
+    a function of (layer, features). With an episode coin, results are averaged over the coin.
+    """
+
+    name: str
+    feature_map: FeatureMap
+    group_sizes: Floats  # (G,), infinite for a continuum
+    start: Floats  # (G,), the first group's law
+    transition_weights: Floats  # (H, K, d, G)
+    adversary: Adversary
+    weight_bound: float  # R, at least the norm of every θ
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """(H, K, d)."""
+        return self.horizon, self.n_actions, self.dim
+
+    @property
+    def horizon(self) -> int:
+        return self.transition_weights.shape[0]
+
+    @property
+    def n_actions(self) -> int:
+        return self.transition_weights.shape[1]
+
+    @property
+    def dim(self) -> int:
+        return self.transition_weights.shape[2]
+
+    @property
+    def n_states(self) -> float:
+        return float(self.group_sizes.sum())
+
+    @cached_property
+    def nodes(self) -> Nodes:
+        return place_nodes(self.feature_map, self.group_sizes, self.dim)
+
+    @property
+    def exact(self) -> bool:
+        """Are the nodes all the states? If not, values and regret are computed by quadrature."""
+        return len(self.nodes.groups) == self.n_states
+
+    @cached_property
+    def min_eigenvalue(self) -> float:
+        """λ of Assumption 2: the least eigenvalue of any layer's E[φφᵀ] under uniform play."""
+        least = float(np.linalg.eigvalsh(self.covariances().sum(axis=1)).min())
+        return least if least > 1e-12 else 0.0
+
+    def positive_eigenvalue(self) -> float:
+        """λ, for a formula that divides by it."""
+        if self.min_eigenvalue == 0:
+            raise ValueError(
+                "env breaks Assumption 2: under uniform play the features of some layer do not "
+                f"span all {self.dim} dimensions. Start from more states, or use fewer features."
+            )
+        return self.min_eigenvalue
+
+    def reward_weights(self, t: Any = 0, *, episodes: int = 1) -> Floats:
+        """w_t, (H, K, d), for episode t = 0, 1, … of ``episodes``; a list of t gives a stack."""
+        episodes, times = validation.integer("episodes", episodes), np.asarray(t)
+        checked = [validation.integer("t", time, 0, episodes - 1) for time in times.ravel()]
+        weights = self.adversary.weights(np.array(checked, dtype=np.int64), episodes)
+        return weights.reshape(times.shape + self.shape)
+
+    def total_reward_weights(self, episodes: int) -> Floats:
+        """The sum of w_t over a whole run."""
+        episodes = validation.integer("episodes", episodes)
+        chunks = (np.arange(t, min(t + 4096, episodes)) for t in range(0, episodes, 4096))
+        return np.sum([self.adversary.weights(t, episodes).sum(axis=0) for t in chunks], axis=0)
+
+    def at_nodes(self, weights: Floats) -> Floats:
+        """Turn weights, (H, K, d), into the table of φ(x)ᵀweights[h, a], (H, N, K)."""
+        return self.nodes.features @ np.swapaxes(weights, -1, -2)
+
+    def probabilities(self, policy: Any = None) -> Floats:
+        """(H, N, K): the policy at the nodes, before any episode coin."""
+        table = np.full((self.horizon, len(self.nodes.groups), self.n_actions), 1 / self.n_actions)
+        if policy is not None:
+            as_policy(policy, self.shape).tabulate(self.nodes.features, table)
+        return table
+
+    def occupancy(self, policy: Any = None) -> Floats:
+        """(H, N, K): the probability of each node and action in each layer."""
+        return sum(share * self.visits(table)[0] for share, table in self._branches(policy))
+
+    def covariances(self, policy: Any = None) -> Floats:
+        """(H, K, d, d): Σ[h, a] = E[φφᵀ 1{A_h = a}]."""
+        return sum(share * self.visits(table)[1] for share, table in self._branches(policy))
+
+    def evaluate(self, policy: Any, reward_weights: Any) -> Values:
+        """The policy's values under one reward function."""
+        parts = [(p, self._induct(table, reward_weights)) for p, table in self._branches(policy)]
+        return Values(*(sum(p * values[i] for p, values in parts) for i in range(3)))
+
+    def best_policy(self, reward_weights: Any) -> LinearPolicy:
+        """The optimal policy for one reward function, or for a sum of them."""
+        best = self._induct(self.probabilities(), reward_weights, improve=True)
+        return LinearPolicy(best.q_weights)
+
+    def ideal_estimate_mean(self, policy: Any, reward_weights: Any) -> Floats:
+        """(H, K, d): the mean of Σ⁻¹φG1{A = a} (eq 2). Only an episode coin moves it off θ."""
+        moment = sum(
+            share * self.visits(table)[1] @ self._induct(table, reward_weights).q_weights[..., None]
+            for share, table in self._branches(policy)
+        )
+        covariances = self.covariances(policy)
+        least = np.linalg.eigvalsh(covariances)[..., 0]
+        rule = "must be invertible under this policy"
+        validation.require("covariances", least, least > 1e-14, rule, "has the eigenvalue")
+        return np.linalg.solve(covariances, moment)[..., 0]
+
+    def sample_paths(self, policy: Any = None, *, n_paths: int, seed: Any = 0) -> SampledPaths:
+        """Paths from the simulator. ``seed`` may be a NumPy Generator."""
+        if not isinstance(seed, np.random.Generator):
+            seed = np.random.default_rng(validation.integer("seed", seed, 0))
+        paths = self.empty_paths(validation.integer("n_paths", n_paths))
+        checked, table = as_policy(policy, self.shape), self.probabilities(policy)
+        sample_paths(self.simulator, checked, table, paths, seed)
+        return SampledPaths(paths.features[paths.rows.T], paths.actions.T)
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        if self.n_states <= MAX_TABLE_STATES:
+            return table_simulator(self.nodes, self.start, self.transition_weights)
+        return FeatureSimulator(
+            self.feature_map, self.group_sizes, self.start, self.transition_weights
+        )
+
+    def empty_paths(self, n_paths: int, layers: int | None = None) -> Paths:
+        """Room for the simulator to fill; the paths stop after ``layers``, by default all."""
+        steps = (layers or self.horizon) * n_paths
+        advice = "Lower n_paths, or raise the exploration rate from which it follows."
+        validation.fits_in_memory(f"n_paths={n_paths:,}", steps * (2 * self.dim + 3), advice)
+        tabulated = self.n_states <= MAX_TABLE_STATES
+        features = self.nodes.features if tabulated else np.zeros((steps, self.dim))
+        rows = np.zeros(steps, dtype=np.int64).reshape(-1, n_paths)
+        laws = np.zeros(self.n_actions), np.zeros_like(self.start)
+        return Paths(features, rows, rows.copy(), *laws)
+
+    def empty_plan(self) -> Plan:
+        return empty_plan(len(self.nodes.groups), self.n_actions, self.horizon)
+
+    def model(self) -> LinearModel:
+        """A fresh model for planning, with zero rewards."""
+        weights = np.zeros(self.shape), np.zeros(self.shape)
+        scratch = np.zeros_like(self.start)
+        return LinearModel(self.nodes, self.start, self.transition_weights, *weights, scratch)
+
+    def session(self, learner: Any, *, episodes: int, seed: int, frames: int) -> "Session":
+        from cmdp_core.adversarial.session import Session
+
+        return Session(self, learner, episodes=episodes, seed=seed, frames=frames)
+
+    def _branches(self, policy: Any) -> list[tuple[float, Floats]]:
+        """The two sides of the episode coin: the probability of each, and its Markov policy."""
+        coin = as_policy(policy, self.shape).episode_coin
+        return [(1 - coin, self.probabilities(policy)), (coin, self.probabilities())]
+
+    def visits(self, table: Floats) -> tuple[Any, Any]:
+        """The occupancy and the covariances of the Markov policy with this table."""
+        occupancy = np.zeros((self.horizon + 1, table.shape[1]))
+        covariances = np.zeros((*self.shape, self.dim))
+        find_occupancy(self.model(), table, occupancy, covariances)
+        return occupancy[:-1, :, None] * table, covariances
+
+    def _induct(self, table: Floats, reward_weights: Any, improve: bool = False) -> Any:
+        model, plan = self.model(), self.empty_plan()
+        model.reward_weights[:] = validation.array("reward_weights", reward_weights, self.shape)
+        solve(model, plan, table, improve)
+        return Values(model.episode_value(plan), plan.q.reshape(table.shape), model.q_weights)
+
+    def __repr__(self) -> str:
+        return (
+            f"<LinearMDP {self.name}: horizon {self.horizon}, {self.n_states:,.0f} states a layer, "
+            f"{self.n_actions} actions, dim {self.dim}>"
+        )

@@ -1,0 +1,195 @@
+"""MDP-LinExp3, Algorithm 1 of Neu & Olkhovskaya (2020)."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.episodes import Episode
+from cmdp_core.adversarial.evaluation import LinearModel, occupy
+from cmdp_core.adversarial.policies import LinearPolicy
+from cmdp_core.adversarial.resampling import find_hits, resample
+from cmdp_core.adversarial.simulator import Paths, Simulator
+from cmdp_core.adversarial.tuning import BASELINES, TUNINGS, Parameters
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.jit import compiled
+from cmdp_core.numerics.linalg import add_scaled, cholesky, cholesky_solve
+from cmdp_core.runs import validation
+from cmdp_core.runs.learners import Standing
+
+
+class Inverse(Protocol):
+    def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
+        """Get ready for the covariances of this episode's policy."""
+
+    def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
+        """out = Σ[h, action]⁻¹ vector, or an estimate of it. ``vector`` may be overwritten."""
+
+
+@compiled
+class ResampledInverse(NamedTuple):
+    """Fast MGR. One set of M simulated paths serves every layer."""
+
+    simulator: Simulator
+    paths: Paths
+    hits: Ints  # (M,), scratch
+    step_size: float
+
+    def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
+        self.simulator.sample(policy, table, self.paths, rng)
+
+    def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
+        hits = self.hits[: find_hits(self.paths.actions[h], action, self.hits)]
+        resample(self.paths.features, self.paths.rows[h], hits, self.step_size, vector, out)
+
+
+@compiled
+class ExactInverse(NamedTuple):
+    """The oracle of eq 2, which knows the dynamics."""
+
+    model: LinearModel
+    occupancy: Floats  # (H + 1, N), scratch
+    covariances: Floats  # (H, K, d, d), before the episode coin
+    uniform_covariances: Floats
+    episode_coin: float
+    matrix: Floats  # (d, d), scratch
+
+    def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
+        occupy(self.model, table, self.occupancy, self.covariances)
+
+    def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
+        own, uniform = self.covariances[h, action], self.uniform_covariances[h, action]
+        for i in range(len(out)):
+            for j in range(len(out)):
+                self.matrix[i, j] = own[i, j] + self.episode_coin * (uniform[i, j] - own[i, j])
+            out[i] = vector[i]
+        cholesky(self.matrix)
+        cholesky_solve(self.matrix, out)
+
+
+@compiled
+class LinExp3Agent(NamedTuple):
+    policy: LinearPolicy  # its weights are the sums of all estimates so far
+    inverse: Inverse
+    baseline: float
+    vector: Floats  # (d,), scratch
+    estimate: Floats  # (d,), scratch
+
+    def update(self, episode: Episode, rng: Generator) -> None:
+        """For the action played in each layer, θ̂ = Σ⁻¹ φ(X_h) G_h. For the others θ̂ = 0."""
+        horizon, dim = episode.features.shape
+        self.inverse.prepare(self.policy, episode.table, rng)
+        for h in range(horizon):
+            action, gain = episode.actions[h], episode.returns[h] - self.baseline * (horizon - h)
+            for i in range(dim):
+                self.vector[i] = episode.features[h, i]
+            self.inverse.apply(h, action, self.vector, self.estimate)
+            add_scaled(self.policy.weights[h, action], gain, self.estimate)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LinExp3:
+    """Exponential weights in every state, fed by linear estimates of Q.
+
+    ``tuning`` is "practical", "loss", "theorem1" or "theorem2"; any parameter given by hand
+    replaces its choice. ``exploration`` tosses the coin at each "step", or once an "episode" as
+    the paper does. ``inverse`` is "mgr", or "exact" for an oracle that knows the covariances.
+    """
+
+    tuning: str = "practical"
+    exploration: str = "step"
+    inverse: str = "mgr"
+    learning_rate: float | None = None  # η
+    exploration_rate: float | None = None  # γ
+    n_paths: int | None = None  # M
+    step_size: float = 0.5  # β
+    baseline: float | None = None  # the share of the largest return that is subtracted from G_h
+
+    def __post_init__(self) -> None:
+        fields = vars(self)
+        options = {
+            "tuning": TUNINGS,
+            "exploration": ("step", "episode"),
+            "inverse": ("mgr", "exact"),
+        }
+        for name, allowed in options.items():
+            fields[name] = validation.choice(name, fields[name], allowed)
+        fields["step_size"] = validation.number("step_size", self.step_size, 0, 2, ends="(]")
+        ranges = {
+            "learning_rate": (0, 1e6, "(]"),
+            "exploration_rate": (1e-6, 1, "[]"),
+            "baseline": (0, 1, "[]"),
+        }
+        for name, (low, high, ends) in ranges.items():
+            if fields[name] is not None:
+                fields[name] = validation.number(name, fields[name], low, high, ends=ends)
+        if self.n_paths is not None:
+            fields["n_paths"] = validation.integer("n_paths", self.n_paths)
+
+    @property
+    def label(self) -> str:
+        notes = [
+            {"loss": "loss tuning", "theorem1": "Theorem 1", "theorem2": "Theorem 2"}.get(
+                self.tuning
+            ),
+            "episode coin" if self.exploration == "episode" else None,
+            "exact inverse" if self.inverse == "exact" else None,
+        ]
+        return f"LinExp3 ({', '.join(filter(None, notes))})" if any(notes) else "LinExp3"
+
+    @property
+    def departures(self) -> tuple[str, ...]:
+        """How this learner differs from Algorithm 1, whose parameters are free."""
+        changes = {
+            "explores step by step, not by the episode": self.exploration == "step",
+            "uses the exact inverse, not MGR": self.inverse == "exact",
+            "subtracts a baseline from the returns": self._baseline > 0,
+        }
+        return tuple(change for change, made in changes.items() if made)
+
+    @property
+    def standing(self) -> Standing:
+        return Standing.HEURISTIC if self.departures else Standing.PAPER
+
+    @property
+    def _baseline(self) -> float:
+        return BASELINES[self.tuning] if self.baseline is None else self.baseline
+
+    def parameters(self, env: LinearMDP, *, episodes: int) -> Parameters:
+        """What a run would use. A theorem's γ above 1 becomes 1, which is uniform play."""
+        episodes = validation.integer("episodes", episodes)
+        eta, gamma, n_paths = self.learning_rate, self.exploration_rate, self.n_paths
+        if eta is None or gamma is None or n_paths is None:
+            tuned = TUNINGS[self.tuning](env, episodes)
+            eta, gamma = eta or tuned.learning_rate, gamma or min(1.0, tuned.exploration_rate)
+            scale = env.n_actions / (gamma * env.positive_eigenvalue())
+            n_paths = n_paths or max(1, math.ceil(tuned.paths_factor * scale - 1e-9))
+        return Parameters(eta, gamma, n_paths, self.step_size, self._baseline)
+
+    def start(self, env: LinearMDP, tuned: Parameters) -> LinExp3Agent:
+        """Fresh state for one run."""
+        gamma, square = tuned.exploration_rate, (env.dim, env.dim)
+        coins = (gamma, 0.0) if self.exploration == "step" else (0.0, gamma)
+        policy = LinearPolicy(np.zeros(env.shape), tuned.learning_rate, *coins)
+        inverse: Inverse
+        if self.inverse == "exact":
+            env.positive_eigenvalue()
+            occupancy, uniform = (
+                np.zeros((env.horizon + 1, len(env.nodes.groups))),
+                env.covariances(),
+            )
+            inverse = ExactInverse(
+                env.model(),
+                occupancy,
+                uniform.copy(),
+                uniform,
+                policy.episode_coin,
+                np.zeros(square),
+            )
+        else:
+            paths = env.empty_paths(tuned.n_paths)
+            inverse = ResampledInverse(env.simulator, paths, paths.rows[0].copy(), tuned.step_size)
+        return LinExp3Agent(policy, inverse, tuned.baseline, np.zeros(env.dim), np.zeros(env.dim))

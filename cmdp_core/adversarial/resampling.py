@@ -1,0 +1,125 @@
+"""Matrix Geometric Resampling: an estimate of Σ⁻¹ from samples, with no inversion.
+
+With f_k the feature that path k meets in the layer, or zero if it takes another action,
+
+    C_0 = I,   C_k = (I − β f_k f_kᵀ) C_{k−1},   estimate = β (C_0 + … + C_M).
+
+New factors go on the left, so that the fast form returns exactly estimate · φ.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.jit import entry, kernel
+from cmdp_core.numerics.linalg import add_outer, dot
+from cmdp_core.runs import validation
+
+
+@kernel
+def find_hits(actions: Ints, action: int, hits: Ints) -> int:
+    """List and count the paths that took ``action``. This spares the recursion a random branch."""
+    count = 0
+    for k in range(len(actions)):
+        hits[count] = k
+        count += actions[k] == action
+    return count
+
+
+@kernel
+def resample(
+    features: Floats, rows: Ints, hits: Ints, step_size: float, y: Floats, out: Floats
+) -> None:
+    """The fast form: out = β Σ_k y_k, with y_k = y_{k−1} − β (f_kᵀy_{k−1}) f_k and y_0 = ``y``.
+
+    f_k is ``features[rows[k]]`` on a hit. Any other path leaves y alone, and counts it again.
+    """
+    previous = -1
+    for i in range(len(y)):
+        out[i] = 0.0
+    for k in hits:
+        f = features[rows[k]]
+        shrink, weight = step_size * dot(f, y), step_size * (k - previous)
+        for i in range(len(y)):
+            out[i] += weight * y[i]
+            y[i] -= shrink * f[i]
+        previous = k
+    for i in range(len(y)):
+        out[i] += step_size * (len(rows) - previous) * y[i]
+
+
+@entry
+def _fast_mgr(features: Floats, rows: Ints, step_size: float, y: Floats, out: Floats) -> None:
+    resample(features, rows, rows, step_size, y, out)
+
+
+@entry
+def naive_mgr(features: Floats, rows: Ints, hit: Any, step_size: float, out: Floats) -> None:
+    """One matrix estimate for each row of ``rows`` and ``hit``, both (draws, M)."""
+    dim = features.shape[1]
+    product, along = np.empty((dim, dim)), np.empty(dim)
+    for n in range(len(out)):
+        for i in range(dim):
+            for j in range(dim):
+                product[i, j] = i == j
+                out[n, i, j] = step_size * product[i, j]
+        for k in range(rows.shape[1]):
+            if hit[n, k]:
+                _shrink(product, features[rows[n, k]], step_size, along)
+            for i in range(dim):
+                for j in range(dim):
+                    out[n, i, j] += step_size * product[i, j]
+
+
+@kernel
+def _shrink(product: Floats, f: Floats, step_size: float, along: Floats) -> None:
+    """C ← (I − β f fᵀ) C."""
+    for j in range(len(f)):
+        along[j] = dot(f, product[:, j])
+    add_outer(product, -step_size, f, along)
+
+
+def check_step_size(step_size: Any) -> float:
+    """Any positive β is allowed, to show what goes wrong; the paper needs β ≤ ½."""
+    return validation.number("step_size", step_size, 0, ends="()")
+
+
+def mgr(features: Any, *, step_size: float = 0.5) -> Floats:
+    """One (d, d) estimate from ``features``, (M, d), in O(Md²). It is not symmetric."""
+    features = validation.array("features", features, ("M", "d"))
+    rows, out = np.arange(len(features))[None], np.empty((1, *features.shape[1:] * 2))
+    naive_mgr(features, rows, features.any(axis=1)[None], check_step_size(step_size), out)
+    return out[0]
+
+
+def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:
+    """``mgr(features) @ vector`` in O(Md)."""
+    features = validation.array("features", features, ("M", "d"))
+    vector = validation.array("vector", vector, features.shape[1:])
+    out = np.empty_like(vector)
+    _fast_mgr(features, np.arange(len(features)), check_step_size(step_size), vector, out)
+    return out
+
+
+def mgr_steps(features: Any, *, step_size: float = 0.5) -> Floats:
+    """(M + 1, d, d): one estimate as it stands after 0, 1, … M paths."""
+    features = validation.array("features", features, ("M", "d"))
+    step_size, products = check_step_size(step_size), [np.eye(features.shape[1])]
+    for f in features:
+        products.append(products[-1] - step_size * np.outer(f, f @ products[-1]))
+    return step_size * np.cumsum(products, axis=0)
+
+
+def mgr_mean(covariance: Any, *, step_size: float = 0.5, n_paths: int = 100) -> Floats:
+    """The estimate's mean, β Σ_{k=0..M} (I − βΣ)^k. For invertible Σ it tends to Σ⁻¹."""
+    covariance = validation.array("covariance", covariance, ("d", "d"))
+    symmetric = np.abs(covariance - covariance.T) <= validation.TOLERANCE
+    validation.require("covariance", covariance, symmetric, "must be symmetric")
+    step_size, terms = check_step_size(step_size), validation.integer("n_paths", n_paths, 0) + 1
+    least, identity = np.linalg.eigvalsh(covariance)[0], np.eye(len(covariance))
+    if least < -validation.TOLERANCE:
+        raise ValueError(f"covariance must have no negative eigenvalue, but has {least:.7g}.")
+    # The n-th power of [[A, I], [0, I]] holds I + A + … + Aⁿ⁻¹ in its corner, even for singular Σ.
+    block = np.block([[identity - step_size * covariance, identity], [0 * identity, identity]])
+    return step_size * np.linalg.matrix_power(block, terms)[: len(identity), len(identity) :]

@@ -1,0 +1,150 @@
+"""One run on a linear MDP: its state while it plays, and the recording that it leaves."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.episodes import Accounts, Agent, play, price
+from cmdp_core.adversarial.learners import PythonAgent, start_agent
+from cmdp_core.adversarial.linexp3 import LinExp3
+from cmdp_core.adversarial.policies import LinearPolicy
+from cmdp_core.adversarial.tuning import Parameters
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.jit import uncompiled
+from cmdp_core.runs import validation
+from cmdp_core.runs.run import Run
+from cmdp_core.runs.simulate import spawn_streams
+
+FLOATS_A_CHUNK = 2**17
+"""A chunk's policies should stay in the processor's cache until they are priced."""
+
+
+class LinearFrame(NamedTuple):
+    """The learner after ``episode`` episodes. Tables are (H, N, K), over ``env.nodes``."""
+
+    episode: int
+    policy: LinearPolicy | None  # the next episode's; None for a user's learner
+    probabilities: Floats  # that policy's table, before any episode coin
+    rewards: Floats  # those of the latest episode, or at the start of the first
+    q_true: Floats  # the mean of Q_t over the episodes so far, zero at the start
+    q_estimates: Floats | None  # LinExp3's mean estimate of it, the baseline added back
+    best: Floats  # the best fixed policy so far
+    local_regret: Floats  # (H,), the terms of Lemma 1, which sum to the regret
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class LinearRun(Run):
+    """``regret[t]`` compares with the best fixed policy of the first t + 1 episodes.
+
+    It can fall, and be negative. Unless ``env.exact``, it is computed by quadrature.
+    """
+
+    values: Floats  # (T,), the expected reward of each episode's policy
+    local_regret: Floats  # (H,), at the end
+    policy: Any  # the final one
+    parameters: Parameters | None  # LinExp3's
+    frames: tuple[LinearFrame, ...]
+
+    def columns(self) -> dict[str, Any]:
+        return {**super().columns(), "value": self.values}
+
+
+class Session:
+    def __init__(
+        self, env: LinearMDP, learner: Any, *, episodes: int, seed: int, frames: int
+    ) -> None:
+        self.env, self.learner, self.seed, self.episodes = env, learner, seed, episodes
+        self.table = env.probabilities()
+        needed = 3 * episodes + 5 * frames * self.table.size
+        validation.fits_in_memory("This run", needed, "Ask for fewer episodes or frames.")
+        streams = spawn_streams(seed)
+        # MGR spends much of its time on random numbers, and SFC64 is NumPy's fastest generator.
+        self.rng = np.random.Generator(np.random.SFC64(streams.learner.integers(2**63, size=4)))
+        self.noise, self.path = streams.noise, env.empty_paths(1)
+        self.parameters: Parameters | None = None
+        if isinstance(learner, LinExp3):
+            self.parameters = learner.parameters(env, episodes=episodes)
+            self.agent: Agent = learner.start(env, self.parameters)
+        else:
+            self.agent = start_agent(learner, env, episodes, self.rng)
+        self.agent.policy.tabulate(env.nodes.features, self.table)
+        plan = env.empty_plan()
+        self.accounts = Accounts(
+            env.model(),
+            env.model(),
+            plan,
+            env.probabilities(),
+            env.probabilities(),
+            np.zeros(env.shape),
+            np.zeros_like(plan.values),
+        )
+        self.values, self.best_totals = np.empty(episodes), np.empty(episodes)
+        self.frames: list[LinearFrame] = []
+        self.max_chunk = max(1, FLOATS_A_CHUNK // self.table.size)
+
+    def advance(self, first: int, stop: int) -> None:
+        env, agent, chunk = self.env, self.agent, slice(first, stop)
+        rewards = env.adversary.weights(np.arange(first, stop), self.episodes)
+        tables = np.empty((stop - first + 1, *self.table.shape))
+        tables[0] = self.table
+        loop = uncompiled(play) if isinstance(agent, PythonAgent) else play
+        loop(
+            env.simulator,
+            agent,
+            env.nodes.features,
+            self.path,
+            rewards,
+            tables,
+            self.noise,
+            self.rng,
+        )
+        coin = agent.policy.episode_coin
+        price(self.accounts, rewards, tables, coin, self.values[chunk], self.best_totals[chunk])
+        self.table = tables[-1].copy()
+
+    def snapshot(self, played: int) -> None:
+        env, policy, count = self.env, self.agent.policy, max(played, 1)
+        kept = (
+            policy._replace(weights=policy.weights.copy())
+            if isinstance(policy, LinearPolicy)
+            else None
+        )
+        estimates = None
+        if self.parameters and kept:
+            baselines = self.parameters.baseline * np.arange(env.horizon, 0, -1)
+            estimates = env.at_nodes(kept.weights / count) + baselines[:, None, None]
+        frame = LinearFrame(
+            episode=played,
+            policy=kept,
+            probabilities=self.table,
+            rewards=env.at_nodes(env.reward_weights(count - 1, episodes=self.episodes)),
+            q_true=env.at_nodes(self.accounts.q_weights / count),
+            q_estimates=estimates,
+            best=self.accounts.best.copy(),
+            local_regret=self._local_regret(),
+        )
+        self.frames.append(frame)
+
+    def finish(self) -> LinearRun:
+        policy: Any = self.agent.policy
+        self.best_totals -= np.cumsum(self.values)
+        return LinearRun(
+            env=self.env,
+            learner=self.learner,
+            seed=self.seed,
+            regret=self.best_totals,
+            values=self.values,
+            local_regret=self._local_regret(),
+            policy=policy if isinstance(policy, LinearPolicy) else policy.choose,
+            parameters=self.parameters,
+            frames=tuple(self.frames),
+        )
+
+    def _local_regret(self) -> Floats:
+        """Lemma 1: in each layer, Σ_t Q_t(x, π*(x)) − V_t(x), averaged over the states of π*."""
+        accounts = self.accounts
+        advantages = self.env.at_nodes(accounts.q_weights) - accounts.state_values[:-1, :, None]
+        occupancy, _ = self.env.visits(accounts.best)
+        return (occupancy * advantages).sum(axis=(1, 2))

@@ -1,0 +1,104 @@
+"""Build a linear MDP from a user's tables, or say why they are not one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.states import AffineFeatures
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.runs import validation
+
+
+def linear_mdp(
+    features: Any, transitions: Any, rewards: Any, *, horizon: int, start: Any = None
+) -> LinearMDP:
+    """A finite linear MDP with the same S states in every layer.
+
+    ``features`` is (S, d), with rows of norm at most 1. ``transitions`` is (S, K, S), or
+    (H, S, K, S). ``rewards``, in [0, 1], is (S, K) or (H, S, K); a sequence (T, H, S, K); or a
+    function from the episode t = 0, 1, … to one of the first two. ``start`` is the first state's
+    law, uniform by default. For each action, transitions and rewards must be linear in φ.
+    """
+    horizon = validation.integer("horizon", horizon, 1, 100)
+    features = validation.array("features", features, ("S", "d"))
+    norms, n_states = np.linalg.norm(features, axis=1), len(features)
+    rule = "must have rows of norm at most 1"
+    validation.require("features", norms, norms <= 1 + validation.TOLERANCE, rule, "has norm")
+    if np.linalg.matrix_rank(features) < features.shape[1]:
+        raise ValueError("features must have independent columns: drop the redundant ones.")
+    one_layer = (n_states, "K", n_states)
+    transitions = validation.array("transitions", transitions, one_layer, (horizon, *one_layer))
+    n_actions = validation.integer("The number of actions", transitions.shape[-2], 2)
+    moves = _fit("transitions", features, validation.distributions("transitions", transitions), -3)
+    start = np.full(n_states, 1 / n_states) if start is None else start
+    shape = (horizon, n_states, n_actions)
+    env = LinearMDP(
+        name="from tables",
+        feature_map=AffineFeatures(features, np.zeros_like(features)),
+        group_sizes=np.ones(n_states),
+        start=validation.distributions("start", validation.array("start", start, (n_states,))),
+        transition_weights=np.broadcast_to(moves, (horizon, *moves.shape[-3:])).copy(),
+        adversary=_adversary(rewards, features, shape),
+        weight_bound=math.inf,
+    )
+    # Q is at most H, and E[Q²] = θᵀE[φφᵀ]θ ≥ λ‖θ‖² under any law of the states.
+    least = max(env.min_eigenvalue, np.linalg.eigvalsh(features.T @ features / n_states)[0])
+    return replace(env, weight_bound=horizon / math.sqrt(least))
+
+
+@dataclass(frozen=True, eq=False)
+class ListedRewards:
+    listed: Floats  # (T, H, K, d)
+    repeats: bool
+
+    def weights(self, t: Ints, episodes: int) -> Floats:
+        if episodes > len(self.listed) and not self.repeats:
+            raise ValueError(
+                f"episodes must be at most {len(self.listed):,}, the length of the reward "
+                f"sequence, not {episodes:,}."
+            )
+        return self.listed[t % len(self.listed)]
+
+
+@dataclass(frozen=True, eq=False)
+class ComputedRewards:
+    function: Callable[[int], Any]
+    features: Floats
+    shape: tuple[int, int, int]  # (H, S, K)
+
+    def weights(self, t: Ints, episodes: int) -> Floats:
+        return np.array([self._weights(time) for time in t.tolist()], order="C")
+
+    def _weights(self, t: int) -> Floats:
+        name = f"rewards({t})"
+        table = validation.array(name, self.function(t), self.shape[1:], self.shape)
+        return _reward_weights(name, self.features, table, self.shape[0])
+
+
+def _adversary(rewards: Any, features: Floats, shape: tuple[int, int, int]) -> Any:
+    if callable(rewards):
+        adversary = ComputedRewards(rewards, features, shape)
+        adversary.weights(np.arange(1), 1)  # refuse a bad function now rather than in a run
+        return adversary
+    table = validation.array("rewards", rewards, shape[1:], shape, ("T", *shape))
+    weights = _reward_weights("rewards", features, table, shape[0])
+    return ListedRewards(np.array(weights, order="C", ndmin=4), repeats=table.ndim < 4)
+
+
+def _reward_weights(name: str, features: Floats, table: Floats, horizon: int) -> Floats:
+    weights = _fit(name, features, validation.unit_interval(name, table), -2)
+    return np.broadcast_to(weights, (horizon, *weights.shape)) if table.ndim == 2 else weights
+
+
+def _fit(name: str, features: Floats, table: Floats, axis: int) -> Floats:
+    """The weights of ``table``, whose states lie on ``axis``. They follow the action's axis."""
+    columns = np.moveaxis(table, axis, -1)
+    weights = columns @ np.linalg.pinv(features).T
+    misfit = np.abs(np.moveaxis(weights @ features.T, -1, axis) - table)
+    rule, verb = "must be linear in the features", "is off the best linear fit by"
+    validation.require(name, misfit, misfit <= validation.TOLERANCE, rule, verb)
+    return np.moveaxis(weights, -1, axis + 1)
