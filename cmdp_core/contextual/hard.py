@@ -1,0 +1,97 @@
+"""The family of instances behind the lower bound, and a learner that knows it.
+
+States 0 to S − 3 each hide one best action for each corner context. It reaches the good state
+with probability ½ + ε, where the others have ½. The good state pays 1 a step, and the bad one
+nothing. With probability ρ = 1/H any step goes to a uniformly random state instead.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.contextual.baselines import InformedAgent
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.contextual.instances import checked_sizes
+from cmdp_core.contextual.learners import Player, scratch
+from cmdp_core.contextual.problem import Problem
+from cmdp_core.runs import validation
+from cmdp_core.runs.learners import Standing
+
+
+def checked_gap(gap: Any) -> float:
+    return validation.number("gap", gap, 0, 0.5, ends="[)")
+
+
+def hard_instance(
+    link: str = "linear",
+    *,
+    n_states: int = 4,
+    n_actions: int = 3,
+    dim: int = 2,
+    horizon: int = 5,
+    gap: float = 0.1,
+    seed: int = 0,
+    shift: int = 0,
+) -> ContextualMDP:
+    """One member: ``seed`` draws the hidden actions, and ``shift`` adds to each, modulo A."""
+    n_states, n_actions, dim = checked_sizes(n_states, n_actions, dim, least_states=3)
+    horizon, n = validation.integer("horizon", horizon, 2), n_states - 2
+    rng = np.random.default_rng(validation.integer("seed", seed, 0))
+    hidden = rng.integers(n_actions, size=(dim, n)) + validation.integer("shift", shift, 0)
+    to_good = 0.5 + checked_gap(gap) * np.eye(n_actions)[hidden % n_actions]
+    transitions = np.zeros((dim, n_states, n_actions, n_states))
+    transitions[:, :n, :, n], transitions[:, :n, :, n + 1] = to_good, 1 - to_good
+    transitions[:, n, :, n] = transitions[:, n + 1, :, n + 1] = 1.0
+    rewards = np.zeros((n_states, n_actions))
+    rewards[n] = 1.0
+    return ContextualMDP.from_tables(
+        (1 - 1 / horizon) * transitions + 1 / (horizon * n_states),
+        rewards,
+        horizon=horizon,
+        link=link,
+        contexts="corners",
+        start=np.repeat(np.arange(n), dim),
+        name="Hard instance",
+        state_names=[*(f"choice {s}" for s in range(n)), "good", "bad"],
+    )
+
+
+def hard_family(
+    link: str = "linear", *, n_actions: int = 3, draws: int = 12, seed: int = 0, **sizes: Any
+) -> list[ContextualMDP]:
+    """At least ``draws`` members, in independent blocks of A that shift one draw cyclically.
+
+    Every member is still uniform on the family, so averages are unbiased. Within a block each
+    action is the hidden one once, which cancels the luck of the first guesses.
+    """
+    n_actions = validation.integer("n_actions", n_actions, 2)
+    blocks = math.ceil(validation.integer("draws", draws) / n_actions)
+    seeds = np.random.SeedSequence(validation.integer("seed", seed, 0)).generate_state(blocks)
+    return [
+        hard_instance(link, n_actions=n_actions, seed=block_seed, shift=shift, **sizes)
+        for block_seed in seeds.tolist()
+        for shift in range(n_actions)
+    ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Informed:
+    """Knows the hard family and its ``gap``, and plays each cell's likeliest hidden action."""
+
+    gap: float
+    label = "Informed"
+    standing = Standing.HEURISTIC
+
+    def __post_init__(self) -> None:
+        checked_gap(self.gap)
+
+    def player(self, problem: Problem) -> Player:
+        n_states = validation.integer("n_states, for the informed learner,", problem.n_states, 3)
+        leak = 1 / problem.horizon
+        edge = (1 - leak) * self.gap / ((1 - leak) / 2 + leak / n_states)
+        log_ratio = np.zeros(n_states)
+        log_ratio[-2:] = np.log1p([edge, -edge])
+        evidence = np.zeros((problem.dim, problem.n_pairs))
+        return Player(InformedAgent(evidence, log_ratio, scratch(problem)))

@@ -1,0 +1,126 @@
+"""Online learners of W under the loss of eq 4, each with a bound B_t on its regret."""
+
+import math
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from cmdp_core.contextual.design import Design, new_design
+from cmdp_core.contextual.links import LinkKernel, predict
+from cmdp_core.contextual.problem import Family, for_each_pair
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.jit import compiled
+
+
+@compiled
+class Descent(NamedTuple):
+    """The weights of each pair, moved by projected steps."""
+
+    link: LinkKernel
+    weights: Floats  # (m, d, pairs)
+    error: Floats  # (S,): g = p̂ − y for the latest sample
+    target: Floats  # (m, d): the step before its projection
+
+    def step(
+        self, pair: int, x: Floats, next_state: int, size: float, metric: Design, index: int
+    ) -> float:
+        """Eq 6: W ← the Z-norm projection of W − size · g xᵀZ⁻¹. Returns ‖g‖².
+
+        Z is matrix ``index`` of ``metric``, whose gain holds Z⁻¹x.
+        """
+        predict(self.link, self.weights, pair, x, self.error)
+        self.error[next_state] -= 1.0
+        weights, squared = self.weights[:, :, pair], 0.0
+        for i in range(len(weights)):
+            squared += self.error[i] ** 2
+            for j in range(len(x)):
+                self.target[i, j] = weights[i, j] - size * self.error[i] * metric.gain[j]
+        matrix, inverse = metric.matrix[:, :, index], metric.inverse[:, :, index]
+        self.link.project(self.target, matrix, inverse, weights)
+        return squared
+
+
+def new_descent(family: Family, n_pairs: int) -> Descent:
+    start = family.initial_weights
+    weights = for_each_pair(start, n_pairs)
+    return Descent(family.link_kernel, weights, np.zeros(family.n_states), np.zeros(start.shape))
+
+
+class OnlineLearner(Protocol):
+    """What the conversion of Theorem 5.1 takes as its plug-in."""
+
+    @property
+    def descent(self) -> Descent: ...
+
+    def update(self, pair: int, x: Floats, next_state: int) -> float:
+        """Learn from one sample, and return B_t."""
+
+
+@compiled
+class NewtonLearner(NamedTuple):
+    """Eq 6, moving only the columns in a support. B_t = λD²/(2η) + (η/2) Σ ‖g‖² ‖x‖²_{Z⁻¹}."""
+
+    descent: Descent
+    design: Design
+    step_size: float
+    support: Floats  # (d,): 1 for a column that may differ from W₁, else 0
+    masked: Floats  # (d,)
+    regret_bound: Floats  # (pairs,)
+
+    def update(self, pair: int, x: Floats, next_state: int) -> float:
+        for j in range(len(x)):
+            self.masked[j] = self.support[j] * x[j]
+        self.design.add(pair, self.masked)
+        squared = self.descent.step(pair, x, next_state, self.step_size, self.design, pair)
+        self.regret_bound[pair] += self.step_size / 2 * squared * self.design.leverage(x)
+        return self.regret_bound[pair]
+
+
+def newton_learner(
+    family: Family, n_pairs: int, regularizer: float, support: Floats
+) -> NewtonLearner:
+    step_size = 2 / family.alpha
+    return NewtonLearner(
+        new_descent(family, n_pairs),
+        new_design(family.dim, n_pairs, regularizer),
+        step_size,
+        support,
+        np.zeros(family.dim),
+        np.full(n_pairs, regularizer * family.distance_squared / (2 * step_size)),
+    )
+
+
+@compiled
+class GradientLearner(NamedTuple):
+    """Projected gradient descent with η_t = diameter / (2R√t).
+
+    B_t = diameter²/(2η_t) + ½ Σ η_i ‖g_i‖² ‖x_i‖², which grows like √t.
+    """
+
+    descent: Descent
+    identity: Design  # Z = I makes the Newton step a gradient step
+    diameter: float
+    context_bound: float
+    count: Floats  # (pairs,)
+    paid: Floats  # (pairs,): the sum in B_t
+
+    def update(self, pair: int, x: Floats, next_state: int) -> float:
+        self.count[pair] += 1
+        size = self.diameter / (2 * self.context_bound * math.sqrt(self.count[pair]))
+        for j in range(len(x)):
+            self.identity.gain[j] = x[j]
+        squared = self.descent.step(pair, x, next_state, size, self.identity, 0)
+        self.paid[pair] += size / 2 * squared * self.identity.leverage(x)
+        return self.diameter**2 / (2 * size) + self.paid[pair]
+
+
+def gradient_learner(family: Family, n_pairs: int) -> GradientLearner:
+    of_balls = 2 * family.norm_bound * math.sqrt(family.n_rows)
+    return GradientLearner(
+        new_descent(family, n_pairs),
+        new_design(family.dim, 1, 1.0),
+        math.sqrt(2 * family.dim) if family.link == "linear" else of_balls,
+        family.context_bound,
+        np.zeros(n_pairs),
+        np.zeros(n_pairs),
+    )

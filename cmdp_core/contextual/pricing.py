@@ -1,0 +1,101 @@
+"""Exact regret: solve the true MDP, and price each policy that was played."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cmdp_core.contextual.episode import Chunk, World
+from cmdp_core.contextual.links import predict_all, scores_of_all
+from cmdp_core.contextual.problem import Problem
+from cmdp_core.numerics.arrays import Bools, Floats
+from cmdp_core.numerics.jit import compiled, entry, kernel
+from cmdp_core.numerics.linalg import dot
+from cmdp_core.numerics.planning import Plan, Tables, backward_induction, empty_plan
+
+
+@compiled
+class Oracle(NamedTuple):
+    """The true MDP at one context, solved."""
+
+    context: Floats  # (d,)
+    model: Floats  # (S + 1, pairs): the transitions, then the rewards
+    plan: Plan
+    policy: Floats  # (H, S, A)
+    mass: Floats  # (H + 1, S) of scratch space
+
+    def solve(self, world: World, x: Floats) -> None:
+        """Plan for context x, unless that was the last one."""
+        same, n_states = True, len(self.model) - 1
+        for j in range(len(x)):
+            same &= self.context[j] == x[j]
+            self.context[j] = x[j]
+        if not same:
+            tables = Tables(self.model[:n_states], self.model[n_states])
+            predict_all(world.link, world.weights, x, tables.transitions)
+            scores_of_all(world.reward_weights, x, self.model[n_states:])
+            backward_induction(tables, self.plan, self.policy, True)
+
+    def regret(self, policy: Floats, start: int) -> float:
+        """V* − V^π as the expected sum of V*(s) − Q*(s, a) along the way: never negative."""
+        horizon, n_states, n_actions = policy.shape
+        mass, total = self.mass, 0.0
+        for s in range(n_states):
+            mass[0, s] = s == start
+        for h in range(horizon):
+            for s in range(n_states):
+                mass[h + 1, s] = 0.0
+            for s in range(n_states):
+                for a in range(n_actions):
+                    flow, pair = mass[h, s] * policy[h, s, a], s * n_actions + a
+                    if flow > 0:
+                        total += flow * max(self.plan.values[h, s] - self.plan.q[h, pair], 0.0)
+                        for t in range(n_states):
+                            mass[h + 1, t] += flow * self.model[t, pair]
+        return total
+
+
+def new_oracle(problem: Problem) -> Oracle:
+    n_states, n_actions, horizon = problem.n_states, problem.n_actions, problem.horizon
+    return Oracle(
+        np.full(problem.dim, np.nan),
+        np.zeros((n_states + 1, problem.n_pairs)),
+        empty_plan(n_states, n_actions, horizon),
+        np.zeros((horizon, n_states, n_actions)),
+        np.zeros((horizon + 1, n_states)),
+    )
+
+
+@entry
+def solve_context(oracle: Oracle, world: World, x: Floats) -> None:
+    oracle.solve(world, x)
+
+
+@kernel
+def _dominates(q: Floats, optimal: Floats) -> bool:
+    shortfalls = 0
+    for h in range(len(q)):
+        for pair in range(q.shape[1]):
+            shortfalls += q[h, pair] < optimal[h, pair] - 1e-9
+    return shortfalls == 0
+
+
+@entry
+def price_policies(
+    world: World, oracle: Oracle, chunk: Chunk, period: int, curves: Floats, optimistic: Bools
+) -> None:
+    """Fill each episode's row of ``curves``: its regret, V*, and the values claimed.
+
+    Contexts that repeat with ``period`` are taken together, so that each is solved once.
+    """
+    n_actions = chunk.policies.shape[3]
+    for phase in range(min(period, len(curves))):
+        for k in range(phase, len(curves), period):
+            policy, start = chunk.policies[k], chunk.starts[k]
+            oracle.solve(world, chunk.contexts[k])
+            curves[k, 0] = oracle.regret(policy, start)
+            curves[k, 1] = oracle.plan.values[0, start]
+            for side in range(chunk.claims.shape[1]):
+                first_step = chunk.claims[k, side, 0, start * n_actions :]
+                curves[k, 2 + side] = dot(policy[0, start], first_step)
+                if side == 0:
+                    optimistic[k] = _dominates(chunk.claims[k, 0], oracle.plan.q)
