@@ -196,7 +196,7 @@ def heatmap(
         "ygap": int(rows <= 30),
     }
     if text is not None:
-        trace |= {"text": compact(text), "texttemplate": "%{text}", "textfont": {"color": "@ink"}}
+        trace |= {"text": compact(text), "texttemplate": "%{text}"}
     return [trace | plotly]
 
 

@@ -65,7 +65,7 @@ _SERIES_SYMBOLS = ("square", "circle", "diamond", "triangle-up", "cross", "trian
 
 Role = str | Style
 
-SEQUENTIAL = [[0, "@paper"], [0.5, "@blue/0.5"], [1, "@blue"]]
+SEQUENTIAL = [[0, "@paper"], [1, "@blue"]]
 DIVERGING = [[0, "@orange"], [0.5, "@paper"], [1, "@blue"]]
 
 

@@ -36,6 +36,15 @@ class Setting:
         """The clean form of ``value``, which may be text, or a ValueError."""
         raise NotImplementedError
 
+    def read(self, text: str, notices: list[str]) -> Any:
+        """The value in a link. One that cannot be used is replaced, and named in ``notices``."""
+        try:
+            return self.check(text)
+        except ValueError as error:
+            value, rule = self.substitute(text), str(error).partition(", not ")[0]
+            notices.append(f"{rule}, not {text!r}. Using {self.write(value)}.")
+            return value
+
     def substitute(self, text: str) -> Any:
         """What to use in place of ``text``, which ``check`` refused."""
         return self.default
@@ -83,6 +92,10 @@ class Integer(Number):
     """A whole number from ``low`` to ``high``: a slider, or a box when the range is long."""
 
     step: int = 1
+
+    @property
+    def typed(self) -> bool:
+        return self.high - self.low > 1000 * self.step
 
     def check(self, value: Any) -> int:
         return validation.integer(self.key, _read_number(value), int(self.low), self.high)

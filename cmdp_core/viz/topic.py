@@ -62,14 +62,14 @@ class Topic:
         by_key = {preset.key: preset for preset in self.presets}
         return by_key[validation.choice("preset", key, by_key)]
 
-    def values(self, preset: str | None = None, **given: Any) -> Values:
+    def values(self, /, preset: str | None = None, **given: Any) -> Values:
         """Every setting, checked: the defaults, then the preset's, then those given."""
         values = {setting.key: setting.default for setting in self.settings}
         values |= {} if preset is None else self.preset(preset).settings
         values |= {self.setting(key).key: value for key, value in given.items()}
         return {key: self.setting(key).check(value) for key, value in values.items()}
 
-    def draw(self, preset: str | None = None, **given: Any) -> Scene:
+    def draw(self, /, preset: str | None = None, **given: Any) -> Scene:
         return self.scene(Settings(**self.values(preset, **given)))
 
     def preset_of(self, values: Values) -> Preset | None:
@@ -104,16 +104,10 @@ class Topic:
             values = self.values()
             notices.append(f"{error} Using the defaults.")
         for key, text in query.items():
-            if key not in values:
+            if key in values:
+                values[key] = self.setting(key).read(text, notices)
+            else:
                 notices.append(f"This page has no setting {key!r}, so it was left out.")
-                continue
-            setting = self.setting(key)
-            try:
-                values[key] = setting.check(text)
-            except ValueError as error:
-                values[key] = setting.substitute(text)
-                rule = str(error).partition(", not ")[0]
-                notices.append(f"{rule}, not {text!r}. Using {setting.write(values[key])}.")
         return values, notices
 
     def python(self, values: Values) -> str:

@@ -1,0 +1,145 @@
+"""A topic's controls, presets and player, in a notebook."""
+
+import html
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as widgets
+
+from cmdp_core.numerics.progress import Listener, listening
+from cmdp_core.viz import player
+from cmdp_core.viz.notebook import Player
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import Choice, Integer, Number, Setting, Several, Steps
+from cmdp_core.viz.topic import Topic, Values
+from cmdp_core.viz.topics import load
+
+
+def explore(topic: str | Topic, *, preset: str | None = None, **settings: Any) -> "Explorer":
+    """A page's controls and player: ``explore("ellipsoids", link="logit", dim=3)``."""
+    topic = load(topic)
+    return Explorer(topic, topic.values(preset, **settings))
+
+
+class Explorer:
+    """``values`` are the present settings, ``scene`` their scene, ``controls`` the widgets."""
+
+    def __init__(self, topic: Topic, values: Values) -> None:
+        self.topic, self.values, self._cue, self._syncing = topic, values, 0, False
+        self.player = Player(topic.draw(**values))
+        self.player.on_msg(lambda _, request, __: self._open(request))
+        self.controls = {s.key: _control(s, values[s.key]) for s in topic.settings}
+        for key, control in self.controls.items():
+            control.observe(partial(self._moved, key), "value")
+        self._status = widgets.HTML()
+        self.widget = self._arrange()
+        self._show(self.scene)
+
+    @property
+    def scene(self) -> Scene:
+        return self.player.scene
+
+    def set(self, *, preset: str | None = None, **settings: Any) -> None:
+        """Change settings, as the controls do."""
+        values = self.topic.values(preset, **(settings if preset else self.values | settings))
+        with listening(self._progress()):
+            scene = self.topic.draw(**values)
+        self.values, self._cue = values, self._cue + bool(preset)
+        self._show(scene)
+
+    def save(self, path: str | Path) -> Path:
+        """Write one HTML file that plays with no Python and no network."""
+        return self.scene.save(path)
+
+    def _ipython_display_(self) -> None:
+        self.player.display_inside(self.widget)
+
+    def _arrange(self) -> widgets.Widget:
+        buttons = [_button(p.label, partial(self._try, preset=p.key)) for p in self.topic.presets]
+        if "seed" in self.values:
+            buttons.append(_button("New seed", lambda: self._try(seed=self.values["seed"] + 1)))
+        main = [self.controls[s.key] for s in self.topic.settings if s.main]
+        folded = [self.controls[s.key] for s in self.topic.settings if not s.main]
+        more = [widgets.Accordion([_row(folded)], titles=["More settings"])] if folded else []
+        title = widgets.HTML(f"<b style='font-size: 1.3em'>{html.escape(self.topic.title)}</b>")
+        return widgets.VBox([title, _row(buttons), _row(main), *more, self._status, self.player])
+
+    def _show(self, scene: Scene) -> None:
+        message = player.message(scene, self.topic, self.values) | {"cue": {"id": self._cue}}
+        self.player.show(scene, message)
+        self._sync("")
+
+    def _sync(self, status: str) -> None:
+        """Make the controls show the settings of the picture."""
+        self._syncing = True
+        for setting in self.topic.settings:
+            control, value = self.controls[setting.key], self.values[setting.key]
+            if isinstance(setting, Steps) and value not in dict(control.options).values():
+                control.options = _stops(setting, value)
+            control.value = value
+            control.layout.display = None if setting.applies(self.values) else "none"
+        self._syncing, self._status.value = False, html.escape(status)
+
+    def _moved(self, key: str, change: Any) -> None:
+        if not self._syncing:
+            self._try(**{key: change.new})
+
+    def _open(self, request: dict[str, Any]) -> None:
+        if "open" in request:
+            self._try(**request["open"])
+
+    def _try(self, **settings: Any) -> None:
+        try:
+            self.set(**settings)
+        except ValueError as error:
+            self._sync(str(error))
+        except KeyboardInterrupt:
+            self._sync("Stopped.")
+
+    def _progress(self) -> Listener:
+        quiet_until = time.monotonic() + 0.5
+
+        def on_fraction(fraction: float) -> None:
+            if time.monotonic() > quiet_until:
+                self._status.value = f"<progress value='{fraction:.2f}'></progress> Computing…"
+
+        return Listener(on_fraction, lambda text: setattr(self._status, "value", html.escape(text)))
+
+
+def _control(setting: Setting, value: Any) -> widgets.Widget:
+    common = {
+        "value": value,
+        "description": setting.label,
+        "tooltip": setting.help,
+        "style": {"description_width": "initial"},
+        "layout": {"margin": "2px 18px 2px 2px", "width": "270px"},
+    }
+    slider = common | {"continuous_update": False}
+    if isinstance(setting, Steps):
+        return widgets.SelectionSlider(options=_stops(setting, value), **slider)
+    if isinstance(setting, Number):
+        slider |= {"min": setting.low, "max": setting.high, "step": setting.step}
+        if not isinstance(setting, Integer):
+            return widgets.FloatSlider(readout_format=".3g", **slider)
+        return (widgets.BoundedIntText if setting.typed else widgets.IntSlider)(**slider)
+    if isinstance(setting, Choice | Several):
+        kind = widgets.Dropdown if isinstance(setting, Choice) else widgets.SelectMultiple
+        return kind(options=[(label, key) for key, label in setting.options.items()], **common)
+    return widgets.Checkbox(indent=False, **common)
+
+
+def _stops(setting: Steps, value: float) -> list[tuple[str, float]]:
+    return [(setting.describe(stop), stop) for stop in setting.stops(value)]
+
+
+def _button(label: str, action: Callable[[], None]) -> widgets.Button:
+    button = widgets.Button(description=label, layout={"width": "auto"})
+    button.on_click(lambda _: action())
+    return button
+
+
+def _row(children: list[widgets.Widget]) -> widgets.Widget:
+    return widgets.HBox(children, layout={"flex_flow": "row wrap"})

@@ -1,0 +1,61 @@
+"""The player in plain HTML, which needs no Python and no network."""
+
+import html
+import json
+from pathlib import Path
+from typing import Any
+
+from cmdp_core.viz import player
+from cmdp_core.viz.palette import HUES
+from cmdp_core.viz.scene import Scene
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>
+  html {{ color-scheme: light dark; }}
+  body {{ margin: 0 20px; color: light-dark({ink}); background: light-dark({paper}); }}
+  h1 {{ margin: 14px 0 4px; font: 700 26px "Segoe UI", Helvetica, Arial, sans-serif; }}
+  body > p {{ margin: 0 0 10px; font: 15px "Segoe UI", Helvetica, Arial, sans-serif; }}
+</style>
+<body>
+<h1>{title}</h1>
+<p>{settings}</p>
+{script}
+{player}
+</body>
+</html>
+"""
+
+
+def embed(message: Any, *, owns_page: bool = False) -> str:
+    """A player for any page that has already loaded ``player.library()``."""
+    data, host = (json.dumps(x).replace("<", "\\u003c") for x in (message, {"ownsPage": owns_page}))
+    mount = f"cmdpLab.mount(document.currentScript.parentElement, {host})"
+    return f"<div><script>{mount}.show({data})</script></div>"
+
+
+def page(message: Any, title: str = "CMDP Lab", *, library_url: str | None = None) -> str:
+    """A whole page. It holds the library, 5 MB, unless pages share one at ``library_url``."""
+    if library_url is None:
+        script = "<script>" + player.library().replace("</script", "<\\/script") + "</script>"
+    else:
+        script = f'<script src="{html.escape(library_url)}"></script>'
+    settings = (f"{label}: {value}" for label, value in message.get("settings", {}).items())
+    return _PAGE.format(
+        title=html.escape(title),
+        settings=html.escape(" · ".join(settings)),
+        ink=", ".join(HUES["ink"]),
+        paper=", ".join(HUES["paper"]),
+        script=script,
+        player=embed(message, owns_page=True),
+    )
+
+
+def save(scene: Scene, path: str | Path) -> Path:
+    path = Path(path).expanduser()
+    path.write_text(page(player.message(scene)), encoding="utf-8")
+    return path

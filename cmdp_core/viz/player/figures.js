@@ -1,0 +1,126 @@
+// From a scene's JSON to the Plotly figure of one frame.
+
+function parseScene(json) {
+  return JSON.parse(json, (_, value) => (value?.$float32 ? unpack(value) : value));
+}
+
+function unpack({ $float32, shape }) {
+  const text = atob($float32);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const split = (flat, [rows, ...rest]) => {
+    if (!rest.length) return flat;
+    const size = flat.length / rows;
+    const row = (_, i) => split(flat.subarray(i * size, (i + 1) * size), rest);
+    return Array.from({ length: rows }, row);
+  };
+  return split(new Float32Array(bytes.buffer), shape);
+}
+
+/** A fresh copy of `node` with its tracks at `frame`, and its hues as colours. */
+function resolve(node, frame, look) {
+  if (typeof node === "string") return look.paint(node);
+  if (node === null || typeof node !== "object") return node;
+  if (ArrayBuffer.isView(node)) return node.length <= 4 ? Array.from(node) : node;
+  if (Array.isArray(node)) return node.map((item) => resolve(item, frame, look));
+  if (node.$each) return resolve(node.$each[frame], frame, look);
+  if (node.$upto) return resolve(node.$upto.slice(0, node.counts[frame]), frame, look);
+  const entries = Object.entries(node).map(([key, item]) => [key, resolve(item, frame, look)]);
+  return Object.fromEntries(entries);
+}
+
+function moves(node) {
+  if (node === null || typeof node !== "object" || ArrayBuffer.isView(node)) return false;
+  return Boolean(node.$each || node.$upto) || Object.values(node).some(moves);
+}
+
+/** The type and colours that the host gives `root`. Light text means a dark theme. */
+function lookOf(root, hues, thick) {
+  const { color, fontSize, fontFamily } = getComputedStyle(root);
+  const dark = color.match(/[\d.]+/g).slice(0, 3).reduce((sum, c) => sum + Number(c), 0) > 384;
+  const paint = (text) => {
+    const [, hue, opacity = 1] = text.match(/^@([a-z]+)(?:\/([\d.e-]+))?$/) ?? [];
+    if (!Object.hasOwn(hues, hue)) return text;
+    const channels = hues[hue][Number(dark)].match(/\w\w/g).map((hex) => parseInt(hex, 16));
+    return `rgba(${channels},${opacity})`;
+  };
+  const size = parseFloat(fontSize);
+  const stroke = (thick ? 1.3 : 1) * Math.max(1, size / 15);
+  return { key: [dark, size, thick].join(), dark, paint, size, stroke, font: fontFamily };
+}
+
+function figureOf(panel, frame, look) {
+  const { data, layout } = resolve({ data: panel.data, layout: panel.layout }, frame, look);
+  for (const trace of data) {
+    if (trace.line?.width) trace.line.width *= look.stroke;
+    if (typeof trace.marker?.size === "number") trace.marker.size *= look.stroke;
+  }
+  return { data, layout };
+}
+
+/** A pinned figure, faint, under the current one; null unless they share their axes. */
+function overlay(pinned, current) {
+  const axes = ["xaxis", "yaxis"];
+  const kind = ({ data, layout }) =>
+    data.every((trace) => trace.type === "scatter") &&
+    axes.every((name) => layout[name]?.visible && layout[name].range) &&
+    axes.map((name) => layout[name].type + layout[name].title.text).join();
+  if (!kind(current) || kind(pinned) !== kind(current)) return null;
+  for (const name of axes) {
+    const [old, now] = [pinned.layout[name].range, current.layout[name].range];
+    current.layout[name].range = [Math.min(old[0], now[0]), Math.max(old[1], now[1])];
+  }
+  const faint = pinned.data.map((trace) => ({ ...trace, opacity: 0.35 * (trace.opacity ?? 1) }));
+  return { data: [...faint, ...current.data], layout: current.layout };
+}
+
+function dressAxis(axis, look) {
+  const [low, high] = axis.range ?? [0, 1];
+  const decades = axis.type === "log" && high - low;
+  return {
+    gridcolor: look.paint("@grey/0.16"),
+    linecolor: look.paint("@grey/0.6"),
+    zerolinecolor: look.paint("@grey/0.4"),
+    showline: true,
+    showspikes: false,
+    fixedrange: true,
+    automargin: axis.type === "category" || Boolean(axis.ticktext),
+    tickangle: axis.type === "category" ? "auto" : 0,
+    tickfont: { size: 0.92 * look.size },
+    exponentformat: !decades && Math.max(-low, high) >= 1000 ? "SI" : "power",
+    minorloglabels: "complete",
+    ...(decades > 1.5 && !axis.tickvals && { dtick: Math.ceil(decades / 6.5) }),
+    ...axis,
+    title: { standoff: 6, font: { size: look.size }, ...axis.title },
+  };
+}
+
+/** Draw `figure` in `element`, at the element's size, keeping any 3-D camera. */
+function plot(element, { data, layout }, look) {
+  const em = look.size;
+  const room = (axis, ticks) => (!axis?.visible ? 4 : (ticks + (axis.title.text ? 1.4 : 0)) * em);
+  const side = layout.scene ? 0 : 0.7 * em;
+  const dressed = {
+    width: element.clientWidth,
+    height: element.clientHeight,
+    margin: { l: room(layout.yaxis, 2.7), b: room(layout.xaxis, 1.7), r: side, t: 4 },
+    font: { family: look.font, size: em, color: look.paint("@ink") },
+    paper_bgcolor: "rgba(0,0,0,0)",
+    plot_bgcolor: "rgba(0,0,0,0)",
+    showlegend: false,
+    dragmode: layout.scene ? "turntable" : false,
+    ...layout,
+  };
+  for (const holder of [dressed, dressed.scene ?? {}]) {
+    for (const name of Object.keys(holder).filter((key) => /^[xyz]axis\d*$/.test(key))) {
+      holder[name] = dressAxis(holder[name], look);
+    }
+  }
+  if (dressed.scene) {
+    // Plotly reports a camera only when a drag ends, so read the live one.
+    const camera = element._fullLayout?.scene?._scene?.getCamera();
+    dressed.scene.camera = camera ?? dressed.scene.camera ?? { eye: { x: 1.2, y: -2, z: 0.9 } };
+  }
+  const config = { displayModeBar: false, showSendToCloud: false, scrollZoom: false };
+  return Plotly.react(element, data, dressed, config);
+}

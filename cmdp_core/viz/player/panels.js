@@ -1,0 +1,101 @@
+// One panel on the page: title, what it runs on, plot or table, legend and sentence.
+
+/** A line of words that keeps the height of its longest frames, so that nothing jumps. */
+class Sentence {
+  now = element("p");
+  node = element("div", { className: "cmdp-says" });
+
+  load(words) {
+    this.words = words;
+    const longest = [...(words?.$each ?? [])].sort((a, b) => b.length - a.length).slice(0, 3);
+    const spacer = (text) => write(element("p", { className: "cmdp-spacer" }), text);
+    this.node.replaceChildren(this.now, ...longest.map(spacer));
+  }
+
+  draw(frame) {
+    write(this.now, this.words?.$each?.[frame] ?? this.words);
+  }
+}
+
+class PanelView {
+  title = element("div", { className: "cmdp-title", role: "heading", ariaLevel: "2" });
+  about = element("p", { className: "cmdp-about" });
+  badge = element("span", { className: "cmdp-badge" });
+  plot = element("div", { className: "cmdp-plot" });
+  pinnedPlot = element("div", { className: "cmdp-plot cmdp-apart", hidden: true });
+  table = element("div", { className: "cmdp-table" });
+  legend = element("ul", { className: "cmdp-legend" });
+  says = new Sentence();
+  pinnedSays = new Sentence();
+
+  constructor(onOpen, onResize) {
+    this.onOpen = onOpen;
+    this.pinnedSays.node.classList.add("cmdp-pinned");
+    const plots = element("div", { className: "cmdp-plots" }, this.pinnedPlot, this.plot, this.table);
+    const picture = element("div", { className: "cmdp-picture" }, plots, this.badge);
+    const words = element("div", {}, this.says.node, this.pinnedSays.node);
+    const parts = [this.title, this.about, picture, this.legend, words];
+    this.node = element("section", { className: "cmdp-panel" }, ...parts);
+    this.observer = new ResizeObserver(onResize);
+    this.observer.observe(this.plot);
+  }
+
+  load(panel, pinned) {
+    Object.assign(this, { panel, pinned: pinned?.data && panel.data ? pinned : null, drawn: null });
+    this.moves = moves([panel.data, panel.layout, this.pinned]);
+    write(this.title, panel.title);
+    write(this.about, panel.about);
+    this.says.load(panel.says);
+    this.pinnedSays.load(this.pinned?.says);
+    this.pinnedSays.node.hidden = !this.pinned?.says;
+    this.plot.hidden = !panel.data;
+    this.pinnedPlot.hidden = true;
+    this.table.hidden = !panel.table;
+    this.table.replaceChildren(panel.table ? this.tableOf(panel.table) : "");
+    this.legend.replaceChildren();
+    this.legendLook = null;
+  }
+
+  tableOf({ columns, rows, opens }) {
+    const row = (cells, i) => {
+      const texts = cells.map((text) => write(element("span"), text));
+      if (opens[i] && this.onOpen) {
+        texts[0] = element("button", { onclick: () => this.onOpen(opens[i]) }, texts[0]);
+      }
+      return element("tr", {}, ...texts.map((text) => element("td", {}, text)));
+    };
+    const head = element("tr", {}, ...columns.map((text) => write(element("th"), text)));
+    return element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows.map(row)));
+  }
+
+  /** Everything that affects the layout. All panels do this before any is measured. */
+  prepare(frame, pinnedFrame, look) {
+    this.says.draw(frame);
+    this.pinnedSays.draw(pinnedFrame);
+    write(this.badge, resolve(this.panel.badge, frame, look));
+    if (!this.panel.data) return;
+    const figure = figureOf(this.panel, frame, look);
+    if (this.legendLook !== look.key) this.legend.replaceChildren(...legendItems(figure.data));
+    this.legendLook = look.key;
+    const pinned = this.pinned && figureOf(this.pinned, pinnedFrame, look);
+    const together = pinned && overlay(pinned, figure);
+    if (together) write(this.badge, ""); // it describes the current run's axes alone
+    this.pinnedPlot.hidden = !pinned || Boolean(together);
+    this.figures = [together || figure, pinned];
+  }
+
+  async draw(frame, look) {
+    const { clientWidth, clientHeight } = this.plot;
+    const state = [this.moves && frame, look.key, clientWidth, clientHeight].join();
+    if (!this.panel.data || state === this.drawn || !clientWidth) return;
+    this.drawn = state;
+    await plot(this.plot, this.figures[0], look);
+    if (!this.pinnedPlot.hidden) await plot(this.pinnedPlot, this.figures[1], look);
+  }
+
+  destroy() {
+    this.observer.disconnect();
+    [this.plot, this.pinnedPlot].forEach((node) => Plotly.purge(node));
+    this.node.remove();
+  }
+}

@@ -1,0 +1,211 @@
+// The player: a clock that drops frames rather than fall behind, and the panels that follow it.
+//
+//   const player = cmdpLab.mount(parent, { ownsPage, onPreset, onOpen });
+//   player.show(message);    // from cmdp_core.viz.player.message
+//
+// A message's `cue`, { id, frame }, starts it afresh whenever the id is new. Otherwise a new
+// scene takes over at the old one's place.
+
+const SECONDS_AT_END = 4;
+const NARROWEST_PANEL = 270;
+
+class Player {
+  views = [];
+  position = 0;
+  playing = false;
+  visible = true;
+
+  constructor(parent, host) {
+    this.host = host;
+    this.notices = element("div", { className: "cmdp-notices", role: "status" });
+    this.banner = element("div", { className: "cmdp-banner", role: "status" });
+    this.pinNote = element("p", { className: "cmdp-pin-note" });
+    this.grid = element("div", { className: "cmdp-grid" });
+    this.says = new Sentence();
+    this.stage = element("div", { className: "cmdp-stage" }, this.grid, this.says.node, this.pinNote);
+    this.bar = new Bar(this);
+    const parts = [this.notices, this.banner, this.stage, this.bar.node];
+    this.root = element("div", { className: "cmdp-player", tabIndex: 0, role: "group" }, ...parts);
+    this.root.ariaLabel = "Animation. Space plays or pauses, and the arrow keys step.";
+    Object.assign(this.root.dataset, { testid: "player", lmSuppressShortcuts: true });
+    this.root.classList.toggle("cmdp-page", Boolean(host.ownsPage));
+    this.banner.onclick = () => this.asking && this.toggle();
+    parent.append(this.root);
+
+    this.stopper = new AbortController();
+    listenForKeys(this, this.stopper.signal);
+    this.sight = new IntersectionObserver((seen) => (this.visible = seen.at(-1).isIntersecting));
+    this.sight.observe(this.root);
+    // No host announces a change of theme, or of what stands above the player.
+    this.watch = setInterval(() => this.scene && this.visible && this.fit(), 250);
+    requestAnimationFrame((time) => this.tick(time));
+  }
+
+  get last() {
+    return this.scene.frames.length - 1;
+  }
+
+  get frame() {
+    return Math.min(Math.floor(this.position), this.last);
+  }
+
+  get presenting() {
+    return Boolean(this.host.ownsPage) && document.body.classList.contains("cmdp-presenting");
+  }
+
+  show(message) {
+    const old = this.message;
+    this.message = message;
+    if (message.id !== old?.id) {
+      const place = this.scene && (this.last ? this.frame / this.last : 0);
+      const wasStill = this.scene && !this.last;
+      this.scene = parseScene(message.scene);
+      this.position = Math.round((place ?? 0) * this.last);
+      if (wasStill) this.start();
+      this.load();
+    }
+    if (!old || message.cue?.id !== old.cue?.id) this.start(message.cue?.frame, message.question);
+    this.asking &&= Boolean(message.question);
+    const notices = [...(message.notices ?? []), ...this.scene.notices];
+    const own = message.notices?.length ?? 0; // these quote a link, so they get no markup at all
+    const notice = (text, i) => (i < own ? element("p", {}, text) : write(element("p"), text));
+    this.notices.replaceChildren(...notices.map(notice));
+    this.stale = true;
+  }
+
+  start(frame, question) {
+    const calm = matchMedia("(prefers-reduced-motion: reduce)").matches;
+    this.asking = Boolean(question) && !frame;
+    this.playing = !calm && !this.asking && frame == null;
+    this.position = Math.min(frame ?? (calm && !this.asking ? this.last : 0), this.last);
+  }
+
+  load() {
+    const { panels } = this.scene;
+    this.views.splice(panels.length).forEach((view) => view.destroy());
+    while (this.views.length < panels.length) {
+      this.views.push(new PanelView(this.host.onOpen, () => (this.stale = true)));
+      this.grid.append(this.views.at(-1).node);
+    }
+    const other = this.pinned?.message.id !== this.message.id && this.pinned?.scene.panels;
+    const twin = (panel, i) =>
+      other.find(({ title }) => title === panel.title) ?? (other.length === panels.length && other[i]);
+    panels.forEach((panel, i) => this.views[i].load(panel, other && twin(panel, i)));
+    this.says.load(this.scene.says);
+    this.stale = true;
+  }
+
+  toggle() {
+    if (!this.playing && this.frame === this.last) this.position = 0;
+    Object.assign(this, { playing: !this.playing, asking: false, stale: true });
+  }
+
+  pauseAt(frame) {
+    const position = Math.max(0, Math.min(frame, this.last));
+    Object.assign(this, { position, playing: false, asking: false, stale: true });
+  }
+
+  step(frames) {
+    this.pauseAt(this.frame + frames);
+  }
+
+  replay() {
+    Object.assign(this, { position: 0, playing: true, asking: false, stale: true });
+  }
+
+  togglePin() {
+    this.pinned = this.pinned ? null : { message: this.message, scene: this.scene };
+    this.load();
+  }
+
+  present(on) {
+    document.body.classList.toggle("cmdp-presenting", on);
+    this.stale = true;
+  }
+
+  link() {
+    const rest = `&frame=${this.frame}${this.presenting ? "&present=on" : ""}`;
+    return new URL(`?${this.message.query}${rest}`, location.href).href;
+  }
+
+  async tick(time) {
+    if (this.stopper.signal.aborted) return;
+    const seconds = Math.min((time - (this.time ?? time)) / 1000, 0.5);
+    this.time = time;
+    try {
+      if (this.scene && this.playing && this.visible && this.last) this.advance(seconds);
+      if (this.scene && this.stale) await this.draw();
+    } finally {
+      requestAnimationFrame((next) => this.tick(next));
+    }
+  }
+
+  advance(seconds) {
+    const before = this.frame;
+    if (this.root.dataset.scene !== this.message.id) return; // first show where it starts
+    if (before < this.last) {
+      const frames = seconds * this.scene.rate * this.bar.speed.value;
+      this.position = Math.min(this.position + frames, this.last);
+    } else {
+      this.position += seconds / SECONDS_AT_END;
+      if (this.position >= this.last + 1) this.position = 0;
+    }
+    this.stale ||= this.frame !== before;
+  }
+
+  /** Choose the columns, fill the window if the page is ours, and follow the host's theme. */
+  fit() {
+    const { panels, columns, hues } = this.scene;
+    const { style, clientWidth } = this.root;
+    let above = this.root.getBoundingClientRect().top;
+    for (let node = this.root; node; node = node.parentElement) above += node.scrollTop;
+    const height = this.host.ownsPage ? Math.floor(innerHeight - above - 8) : 0;
+    const most = Math.max(1, Math.min(columns, Math.floor(clientWidth / NARROWEST_PANEL)));
+    const rows = Math.ceil(panels.length / most);
+    const widths = rows === 1 ? panels.map((panel) => `minmax(0, ${panel.width}fr)`).join(" ") : "";
+    const even = `repeat(${Math.ceil(panels.length / rows)}, minmax(0, 1fr))`;
+    this.grid.style.gridTemplateColumns = widths || even;
+    this.grid.dataset.rows = rows;
+    style.minHeight = `${Math.min(height, rows * 0.62 * clientWidth)}px`;
+    const look = lookOf(this.root, hues, this.presenting);
+    if (look.key === this.look?.key) return;
+    Object.assign(this, { look, stale: true });
+    for (const hue in hues) style.setProperty(`--${hue}`, look.paint(`@${hue}`));
+    style.colorScheme = this.root.dataset.theme = look.dark ? "dark" : "light";
+  }
+
+  async draw() {
+    const { frame, message, pinned, views } = this;
+    const pinnedFrame = pinned && Math.round((pinned.scene.frames.length - 1) * (frame / this.last || 0));
+    write(this.banner, (this.asking ? message.question : message.caption) ?? "");
+    this.banner.dataset.kind = this.asking ? "question" : message.fails ? "failure" : "caption";
+    this.grid.classList.toggle("cmdp-veiled", this.asking && !this.last);
+    write(this.pinNote, pinned ? this.describePin(pinnedFrame) : "");
+    this.says.draw(frame);
+    this.bar.draw();
+    this.fit();
+    this.stale = false;
+    for (const view of views) view.prepare(frame, pinnedFrame, this.look);
+    for (const view of views) await view.draw(frame, this.look);
+    Object.assign(this.root.dataset, { scene: message.id, frame, playing: this.playing });
+  }
+
+  describePin(frame) {
+    const { message, scene } = this.pinned;
+    const differs = ([label, value]) => this.message.settings[label] !== value;
+    const changes = Object.entries(message.settings).filter(differs).map((pair) => pair.join(": "));
+    if (!changes.length) return "Pinned. Now change a setting to compare.";
+    return `Pinned, drawn faint: ${[...changes, scene.frames[frame]].filter(Boolean).join(" · ")}`;
+  }
+
+  destroy() {
+    this.stopper.abort();
+    this.sight.disconnect();
+    clearInterval(this.watch);
+    this.views.forEach((view) => view.destroy());
+    this.root.remove();
+  }
+}
+
+document.head.append(element("style", { textContent: STYLE }));
+window.cmdpLab = { mount: (parent, host = {}) => new Player(parent, host) };

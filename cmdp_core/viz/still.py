@@ -1,0 +1,213 @@
+"""A scene's last frame as a small SVG, for a saved notebook that is read without a kernel."""
+
+import html
+import re
+import textwrap
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.viz.palette import HUES
+from cmdp_core.viz.scene import Scene
+
+WIDTH, HEIGHT = 420, 400  # of one panel
+LEFT, RIGHT, TOP, BOTTOM = 60, 405, 30, 240  # of its plot
+DASHES = {"solid": "none", "dot": "2 3", "dash": "7 5", "longdash": "12 5"}
+
+Scale = Callable[[Any], Floats]
+
+
+def still(scene: Scene) -> str:
+    """Two panels a row. A 3-D panel is seen from above."""
+    last = scene.frame(-1)
+    columns = min(2, len(last["panels"]))
+    width, height = columns * WIDTH, -(-len(last["panels"]) // columns) * HEIGHT
+    parts = [
+        f'<svg x="{i % columns * WIDTH}" y="{i // columns * HEIGHT}" width="{WIDTH}" '
+        f'height="{HEIGHT}">{"".join(_panel(panel))}</svg>'
+        for i, panel in enumerate(last["panels"])
+    ]
+    footer = f"{last['says']} A still picture: run the cell to play it."
+    lines = textwrap.wrap(_plain(footer).strip(), 66 * columns)
+    parts += [_text(8, height + 16 * i + 10, line) for i, line in enumerate(lines)]
+    height += 16 * len(lines) + 4
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="Arial, sans-serif" font-size="12">'
+        f'<rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
+    )
+
+
+def _panel(panel: dict[str, Any]) -> Iterator[str]:
+    yield _text(8, 20, panel["title"], 'font-weight="bold" font-size="15"')
+    if "table" in panel:
+        for i, row in enumerate(panel["table"]["rows"]):
+            yield _text(8, 40 + 16 * i, " · ".join(row))
+        return
+    traces = [trace for trace in panel["data"] if trace.get("visible", True)]
+    axes = panel["layout"].get("scene", panel["layout"])
+    if "scaleanchor" in axes["yaxis"] and axes["xaxis"]["type"] == "linear":
+        _equalise(axes["xaxis"], axes["yaxis"])
+    x, x_ticks = _scale(axes["xaxis"], [t["x"] for t in traces], LEFT, RIGHT)
+    y, y_ticks = _scale(axes["yaxis"], [t["y"] for t in traces], BOTTOM, TOP)
+    box = f'x="{LEFT}" y="{TOP}" width="{RIGHT - LEFT}" height="{BOTTOM - TOP}"'
+    yield f'<svg {box} viewBox="{LEFT} {TOP} {RIGHT - LEFT} {BOTTOM - TOP}">'
+    yield from _marks(traces, x, y)
+    yield f'</svg><rect {box} fill="none" stroke="#bbb"/><g text-anchor="middle">'
+    yield from (_text(place, BOTTOM + 14, label) for place, label in x_ticks)
+    yield _text((LEFT + RIGHT) / 2, BOTTOM + 29, axes["xaxis"]["title"]["text"])
+    yield _text(-(TOP + BOTTOM) / 2, 14, axes["yaxis"]["title"]["text"], 'transform="rotate(-90)"')
+    yield '</g><g text-anchor="end">'
+    yield from (_text(LEFT - 4, place + 4, label) for place, label in y_ticks)
+    yield "</g>"
+    yield from _words(traces, panel["says"])
+
+
+def _equalise(x: dict[str, Any], y: dict[str, Any]) -> None:
+    """Widen one axis until a unit is as long on both."""
+    lengths = (RIGHT - LEFT, BOTTOM - TOP)
+    unit = max(np.ptp(axis["range"]) / n for axis, n in zip((x, y), lengths, strict=True))
+    for axis, length in zip((x, y), lengths, strict=True):
+        axis["range"] = np.mean(axis["range"]) + unit * length * np.array([-0.5, 0.5])
+
+
+def _scale(
+    axis: dict[str, Any], drawn: list[Any], start: float, stop: float
+) -> tuple[Scale, list[tuple[float, str]]]:
+    """The map from data to pixels, and where the ticks go."""
+    ticks: dict[Any, str]
+    if axis["type"] == "category":
+        names = list(dict.fromkeys(name for values in drawn for name in values))
+        low, high = (-0.5, len(names) - 0.5)[:: -1 if axis.get("autorange") else 1]
+        ticks = {name: name for name in names[:: 1 + len(names) // 10]}
+    else:
+        low, high = axis["range"]
+        ticks = {value: f"{value:.6g}" for value in _round_numbers(low, high, axis["type"])}
+    if "tickvals" in axis:
+        ticks = dict(zip(axis["tickvals"], axis["ticktext"], strict=True))
+
+    def scale(values: Any) -> Floats:
+        if axis["type"] == "category":
+            values = [names.index(name) for name in values]
+        values = np.ma.log10(values) if axis["type"] == "log" else np.ma.asarray(values, float)
+        return np.ma.filled(start + (values - low) / (high - low) * (stop - start), np.nan)
+
+    places = list(zip(scale(list(ticks)), ticks.values(), strict=True))
+    return scale, places if axis["visible"] else []
+
+
+def _round_numbers(low: float, high: float, kind: str) -> Floats:
+    if kind == "log":
+        return 10.0 ** np.arange(np.ceil(low), high + 1e-9, 1 + (high - low) // 7)
+    steps = 10.0 ** np.floor(np.log10(abs(high - low) / 5)) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(steps >= abs(high - low) / 5)]
+    return step * np.arange(np.ceil(min(low, high) / step), max(low, high) / step + 1e-9) + 0.0
+
+
+def _marks(traces: list[dict[str, Any]], x: Scale, y: Scale) -> Iterator[str]:
+    previous = np.empty((0, 2))
+    bars = [id(trace) for trace in traces if trace["type"] == "bar"]
+    for trace in traces:
+        yield f'<g opacity="{trace.get("opacity", 1)}">'
+        if trace["type"] == "heatmap":
+            yield from _cells(trace, x(trace["x"]), y(trace["y"]))
+        elif trace["type"] == "bar":
+            yield from _bars(trace, x(trace["x"]), y, bars.index(id(trace)), len(bars))
+        else:
+            points = np.stack([x(trace["x"]), y(trace["y"])], axis=-1)
+            yield from _scatter(trace, points, previous)
+            previous = points
+        yield "</g>"
+
+
+def _scatter(trace: dict[str, Any], points: Floats, previous: Floats) -> Iterator[str]:
+    mode, paint = trace.get("mode", "lines"), _colour(trace)
+    if trace.get("fill"):
+        area = np.concatenate([points, previous[::-1]]) if trace["fill"] == "tonexty" else points
+        yield f'<path d="{_path(area)}" fill="{_paint(trace["fillcolor"])}"/>'
+    stroke = trace.get("line", {})
+    if "lines" in mode and stroke.get("width", 1):
+        dashes = DASHES.get(stroke.get("dash", "solid"), "9 3 2 3")
+        look = f'stroke-width="{stroke.get("width", 1)}" stroke-dasharray="{dashes}"'
+        yield f'<path d="{_path(points)}" fill="none" stroke="{paint}" {look}/>'
+    colours = np.resize(trace.get("marker", {}).get("color", "@ink"), len(points))
+    texts = np.resize(trace.get("text", ""), len(points))
+    for i in np.flatnonzero(np.isfinite(points).all(axis=1)):
+        left, top = points[i]
+        if mode.startswith("markers"):
+            yield f'<circle cx="{left:.0f}" cy="{top:.0f}" r="4" fill="{_paint(colours[i])}"/>'
+        if "text" in mode:
+            yield _text(left, top + 4, texts[i], 'text-anchor="middle"')
+
+
+def _bars(trace: dict[str, Any], xs: Floats, y: Scale, index: int, count: int) -> Iterator[str]:
+    if trace.get("orientation") == "h":
+        return
+    base = np.broadcast_to(trace.get("base", 0.0), len(xs))
+    ends = np.nan_to_num(np.sort([y(base), y(base + trace["y"])], axis=0), nan=BOTTOM)
+    width = 0.8 * _spacing(xs, RIGHT - LEFT) / count
+    for left, top, bottom in zip(xs + width * (index - count / 2), *ends, strict=True):
+        yield _rectangle(left, top, width, bottom - top, _colour(trace))
+
+
+def _cells(trace: dict[str, Any], xs: Floats, ys: Floats) -> Iterator[str]:
+    skip_x, skip_y = 1 + len(xs) // 25, 1 + len(ys) // 25
+    xs, ys, z = xs[::skip_x], ys[::skip_y], np.ma.filled(trace["z"], 0)[::skip_y, ::skip_x]
+    width, height = _spacing(xs, RIGHT - LEFT), _spacing(ys, BOTTOM - TOP)
+    floor = max(trace["zmin"], 0)
+    for (row, column), value in np.ndenumerate((z - floor) / (trace["zmax"] - floor)):
+        paint = _paint(f"@{'blue' if value > 0 else 'orange'}/{min(abs(value), 1):.2f}")
+        yield _rectangle(xs[column] - width / 2, ys[row] - height / 2, width, height, paint)
+
+
+def _words(traces: list[dict[str, Any]], says: str) -> Iterator[str]:
+    """The legend, and then the sentence."""
+    left, top = 8.0, BOTTOM + 48
+    named = {t["name"]: t for t in reversed(traces) if t.get("name") and t["type"] != "heatmap"}
+    for name, trace in reversed(named.items()):
+        length = 24 + 6.2 * len(_plain(name))
+        left, top = (left, top) if left + length < WIDTH else (8, top + 15)
+        yield _text(left, top, f"■ {name}", f'fill="{_colour(trace)}"')
+        left += length
+    for i, line in enumerate(textwrap.wrap(_plain(says), 66)):
+        yield _text(8, top + 20 + 15 * i, line)
+
+
+def _path(points: Floats) -> str:
+    """Whole pixels, with no point twice in a row; a gap lifts the pen."""
+    steps, last = [], None
+    for left, top in np.clip(points, -9999, 9999).round():
+        here = None if np.isnan(left + top) else f"{left:.0f} {top:.0f}"
+        if here and here != last:
+            steps.append(("L" if last else "M") + here)
+        last = here
+    return "".join(steps)
+
+
+def _spacing(places: Floats, whole: float) -> float:
+    return float(np.abs(np.diff(places)).min(initial=whole))
+
+
+def _rectangle(left: float, top: float, width: float, height: float, paint: str) -> str:
+    return f'<path d="M{left:.1f} {top:.1f}h{width:.1f}v{height:.1f}H{left:.1f}" fill="{paint}"/>'
+
+
+def _colour(trace: dict[str, Any]) -> str:
+    return _paint(np.ravel(trace.get("line", trace.get("marker", trace)).get("color", "@ink"))[0])
+
+
+def _paint(colour: Any) -> str:
+    hue, _, opacity = str(colour).removeprefix("@").partition("/")
+    return HUES.get(hue, HUES["grey"])[0] + (
+        f"{round(255 * float(opacity)):02x}" if opacity else ""
+    )
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"</?(sub|sup|b|i)>", "", str(text).replace("<sup>", "^"))
+
+
+def _text(left: float, top: float, text: str, look: str = "") -> str:
+    return f'<text x="{left:.0f}" y="{top:.0f}" {look}>{html.escape(_plain(text))}</text>'

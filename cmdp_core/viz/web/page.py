@@ -1,0 +1,92 @@
+"""Draw a topic as a Streamlit page."""
+
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cmdp_core.viz import player
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.topic import Topic, Values
+from cmdp_core.viz.topics import load
+from cmdp_core.viz.web import controls, routes
+from cmdp_core.viz.web.jobs import JOBS
+from cmdp_core.viz.web.visitor import Visitor
+
+QUIET_SECONDS = 0.4
+"""Work shorter than this shows no progress bar."""
+
+_STYLE = f"<style>{Path(__file__).with_name('page.css').read_text(encoding='utf-8')}</style>"
+_component = st.components.v2.component(
+    "cmdp_lab_player", js=player.source("streamlit_host.js"), isolate_styles=False
+)
+
+
+def show(key: str | Topic) -> None:
+    """The whole page: question, presets, controls and player."""
+    topic = load(key)
+    visitor = st.session_state.setdefault("visitor", Visitor())
+    if visitor.page != topic.key:
+        visitor.arrive(topic, st.query_params.to_dict())
+    address = {"library": routes.library_url(), "query": topic.query_string(visitor.values)}
+    st.set_page_config(page_title=f"{topic.title} · CMDP Lab")
+    st.html(_STYLE)
+    _component(key="cmdp-address", data=address | {"present": visitor.present})
+    _header(topic, visitor)
+    status = st.container(key="cmdp-status").empty()
+    try:
+        scene = _wait_for(topic, visitor.values, status)
+    except ValueError as error:
+        status.empty()
+        with st.container(key="cmdp-refusal"):
+            st.text("\n".join([*visitor.notices, str(error)]))
+        return
+    message = player.message(scene, topic, visitor.values) | address
+    message |= {"cue": visitor.cue, "notices": visitor.notices}
+    message["files"] = routes.download_urls(topic, visitor.values)
+    _component(
+        key=f"cmdp-player-{topic.key}",
+        data=message,
+        on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
+        on_open_change=partial(_on_trigger, topic, visitor, "open"),
+    )
+
+
+def _header(topic: Topic, visitor: Visitor) -> None:
+    shown = [setting for setting in topic.settings if setting.applies(visitor.values)]
+    with st.container(key="cmdp-title", horizontal=True, vertical_alignment="center"):
+        st.title(topic.title, anchor=False, width="content")
+        controls.presets(topic, visitor)
+        with st.popover("The mathematics", type="tertiary", key="cmdp-mathematics"):
+            st.markdown(topic.mathematics)
+            if topic.lesson:
+                st.markdown(
+                    f"**Lesson:** [{topic.lesson}]({routes.lesson_url(topic)}). "
+                    "`python run.py lessons` opens the whole course."
+                )
+    with st.container(key="cmdp-controls", horizontal=True, vertical_alignment="bottom"):
+        controls.controls(topic, visitor, [setting for setting in shown if setting.main])
+        if folded := [setting for setting in shown if not setting.main]:
+            with st.popover("More", key="cmdp-more"):
+                controls.controls(topic, visitor, folded)
+        controls.new_seed(topic, visitor)
+
+
+def _wait_for(topic: Topic, values: Values, status: DeltaGenerator) -> Scene:
+    """When the visitor moves a control, Streamlit raises from ``status.progress``."""
+    with JOBS.watching(topic, values) as job:
+        if not job.done.wait(QUIET_SECONDS):
+            while not job.done.is_set():
+                status.progress(job.fraction, job.status)
+                job.done.wait(0.15)
+            status.empty()
+        return job.result()
+
+
+def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:
+    value = st.session_state[f"cmdp-player-{topic.key}"].get(name)
+    if value and name == "preset":
+        visitor.step_preset(topic, int(value))
+    elif value:
+        visitor.change(topic, **value)

@@ -1,0 +1,68 @@
+"""What the app serves beside its pages: the player, downloads and lessons."""
+
+import gzip
+import zlib
+from functools import cache
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import FileResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from cmdp_core.viz import offline, player
+from cmdp_core.viz.topic import Topic, Values
+from cmdp_core.viz.topics import load
+from cmdp_core.viz.web.jobs import JOBS
+
+DOWNLOADS = {"csv": "text/csv", "html": "text/html"}
+
+
+@cache
+def library_url() -> str:
+    """It changes with the library, so that browsers may keep it for good."""
+    return f"cmdp-lab/player.js?{zlib.crc32(player.library().encode())}"
+
+
+def download_urls(topic: Topic, values: Values) -> dict[str, str]:
+    query = topic.query_string(values)
+    return {kind.upper(): f"cmdp-lab/{topic.key}.{kind}?{query}" for kind in DOWNLOADS}
+
+
+def lesson_url(topic: Topic) -> str:
+    return f"cmdp-lab/{topic.key}.ipynb"
+
+
+def routes(lessons: Path) -> list[Route]:
+    def file(request: Request) -> Response:
+        try:
+            topic, kind = load(request.path_params["topic"]), request.path_params["kind"]
+            if kind == "ipynb" and (lessons / topic.lesson).is_file():
+                return FileResponse(lessons / topic.lesson, filename=topic.lesson)
+            if kind in DOWNLOADS:
+                return _download(topic, kind, topic.values(**request.query_params))
+        except ValueError as error:
+            return PlainTextResponse(str(error), 400)
+        return PlainTextResponse("There is no such file.", 404)
+
+    return [Route("/cmdp-lab/player.js", _library), Route("/cmdp-lab/{topic}.{kind}", file)]
+
+
+@cache
+def _zipped_library() -> bytes:
+    return gzip.compress(player.library().encode(), compresslevel=1)
+
+
+def _library(_request: Request) -> Response:
+    headers = {"Content-Encoding": "gzip", "Cache-Control": "max-age=31536000, immutable"}
+    return Response(_zipped_library(), media_type="text/javascript", headers=headers)
+
+
+def _download(topic: Topic, kind: str, values: Values) -> Response:
+    with JOBS.watching(topic, values) as job:
+        scene = job.result()
+    if kind == "csv":
+        text = "\ufeff" + scene.data.to_csv(index=False)  # the mark tells Excel that it is UTF-8
+    else:
+        text = offline.page(player.message(scene, topic, values), topic.title)
+    headers = {"Content-Disposition": f'attachment; filename="{topic.key}.{kind}"'}
+    return Response(text, media_type=DOWNLOADS[kind], headers=headers)

@@ -1,0 +1,78 @@
+"""The player itself, in a saved HTML file."""
+
+from xml.etree import ElementTree
+
+import pytest
+from playwright.sync_api import expect
+from sampler import FRAMES, SAMPLER
+
+
+@pytest.fixture
+def open_file(page, drawn, tmp_path):
+    def open_scene(**settings):
+        page.goto(SAMPLER.draw(**settings).save(tmp_path / "scene.html").as_uri())
+        return drawn()
+
+    return open_scene
+
+
+def test_it_plays_pauses_steps_scrubs_and_replays(page, open_file):
+    player = open_file()
+    expect(player).to_have_attribute("data-scene", SAMPLER.draw().id)
+    expect(player).not_to_have_attribute("data-frame", player.get_attribute("data-frame"))
+    page.keyboard.press("Space")
+    expect(player).to_have_attribute("data-playing", "false")
+    page.get_by_label("Frame").fill("20")
+    for key, frame in [("ArrowRight", 21), ("ArrowLeft", 20), ("End", FRAMES - 1)]:
+        page.keyboard.press(key)
+        expect(player).to_have_attribute("data-frame", str(frame))
+    expect(player).to_contain_text("After 10,000 samples <img src=x> stays text.")
+    curve = page.locator(".js-plotly-plot").nth(1).evaluate("plot => [...plot.data[0].y]")
+    assert curve == pytest.approx(SAMPLER.draw().data.query("series == 'tight'").y.tolist())
+    page.get_by_label("Speed").select_option("0.25")
+    page.get_by_label("Replay").click()
+    expect(player).to_have_attribute("data-playing", "true")
+    assert int(player.get_attribute("data-frame")) < 20
+
+
+def test_reduced_motion_the_theme_a_narrow_window_and_pictures(page, open_file):
+    page.emulate_media(reduced_motion="reduce")
+    player = open_file(dim=1)
+    expect(player).to_have_attribute("data-playing", "false")
+    expect(player).to_have_attribute("data-frame", str(FRAMES - 1))
+    line = page.locator(".js-line").first
+    expect(line).to_have_css("stroke", "rgb(0, 114, 178)")
+    page.emulate_media(color_scheme="dark")
+    expect(line).to_have_css("stroke", "rgb(86, 180, 233)")
+
+    page.get_by_role("button", name="Share").click()
+    files = {}
+    for kind in ("PNG", "SVG"):
+        with page.expect_download() as download:
+            page.get_by_role("button", name=kind).click()
+        files[kind] = download.value.path().read_bytes()
+    assert files["PNG"].startswith(b"\x89PNG")
+    assert len(files["PNG"]) > 50_000
+    words = list(ElementTree.fromstring(files["SVG"]).itertext())
+    assert {"A set", "the truth", "episodes", "Bars and arrows"} <= set(words)
+
+    page.set_viewport_size({"width": 400, "height": 700})
+    expect(page.locator(".cmdp-grid")).to_have_attribute("data-rows", "4")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_the_camera_stays_where_it_was_dragged(page, open_file):
+    page.emulate_media(reduced_motion="reduce")
+    player = open_file(dim=3)
+    plot = page.locator(".js-plotly-plot").first
+    read_eye = "plot => Object.values(plot._fullLayout.scene._scene.getCamera().eye)"
+    before, box = plot.evaluate(read_eye), plot.bounding_box()
+    page.mouse.move(box["x"] + 100, box["y"] + 150)
+    page.mouse.down()
+    page.mouse.move(box["x"] + 160, box["y"] + 170, steps=3)
+    page.wait_for_timeout(500)
+    dragged = plot.evaluate(read_eye)
+    assert dragged != pytest.approx(before, abs=0.2)
+    page.keyboard.press("ArrowLeft")
+    expect(player).to_have_attribute("data-frame", str(FRAMES - 2))
+    assert plot.evaluate(read_eye) == pytest.approx(dragged, abs=0.1)

@@ -1,0 +1,130 @@
+"""Fixtures for tests in a real browser: Chromium, one running app, and a way to visit it."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PATIENCE_SECONDS = 180  # a first visit may have to compile
+FLAGS = ["--disable-background-networking", "--disable-quic", "--enable-unsafe-swiftshader"]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = os.environ.get("CMDP_LAB_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        reason = "No Chromium: put it on PATH, or name it in CMDP_LAB_CHROMIUM."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A 1280×720 tab. A console error, or a request to another host, fails the test."""
+    faults = []
+
+    def on_request(request):
+        url = urlsplit(request.url)
+        if url.scheme in ("http", "https") and url.hostname != "127.0.0.1":
+            faults.append(f"request to {request.url}")
+
+    def on_console(message):
+        # On a link to a page, Streamlit first looks for its server under that page's path.
+        if message.type == "error" and "/_stcore/" not in message.location["url"]:
+            faults.append(f"{message.text} ({message.location['url']})")
+
+    context = browser.new_context(viewport={"width": 1280, "height": 720})
+    context.on("request", on_request)
+    context.on("console", on_console)
+    context.on("weberror", lambda event: faults.append(str(event.error)))
+    yield context.new_page()
+    context.close()
+    assert not faults
+
+
+@pytest.fixture(scope="session")
+def serve(tmp_path_factory):
+    """``serve(arguments)`` runs Python until the tests end, on a free "{port}". Gives its URL."""
+
+    @contextmanager
+    def running(arguments, env):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        command = [sys.executable, *(str(part).replace("{port}", str(port)) for part in arguments)]
+        paths = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
+        log = tmp_path_factory.mktemp("server") / "log.txt"
+        with log.open("w") as output:
+            options = {"stdout": output, "stderr": output, "env": os.environ | paths | env}
+            process = subprocess.Popen(command, **options)
+        try:
+            yield wait_for_server(f"http://127.0.0.1:{port}", process, log)
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            process.kill()
+
+    with ExitStack() as stack:
+        yield lambda arguments, **env: stack.enter_context(running(arguments, env))
+
+
+def wait_for_server(url, process, log):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while process.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError), direct.open(url, timeout=5):
+            return url
+        time.sleep(0.1)
+    pytest.fail(f"The server did not start:\n{log.read_text()}")
+
+
+@pytest.fixture(scope="session")
+def serve_app(serve):
+    """``serve_app(entry)`` is ``streamlit run entry``."""
+    options = ["--server.port={port}", "--server.headless=true"]
+    return lambda entry: serve(["-m", "streamlit", "run", entry, *options])
+
+
+@pytest.fixture(scope="session")
+def app_url(browser, serve_app):
+    return serve_app(ROOT / "app" / "main.py")
+
+
+@pytest.fixture
+def drawn(page):
+    """``drawn()`` waits for the player's picture; ``drawn(old)`` for a scene other than ``old``."""
+
+    def wait(old="", tab=page):
+        player = tab.locator(f'[data-testid=player][data-scene]:not([data-scene="{old}"])').first
+        player.wait_for(timeout=1000 * PATIENCE_SECONDS)
+        return tab.get_by_test_id("player").first
+
+    return wait
+
+
+@pytest.fixture
+def visit(page, app_url, drawn):
+    """``visit("regret?dim=3")`` opens the app there, and gives the player once it has drawn."""
+
+    def open_page(path=""):
+        page.goto(f"{app_url}/{path}")
+        return drawn()
+
+    return open_page
