@@ -178,12 +178,20 @@ class LinearMDP:
         """Room for the simulator to fill; the paths stop after ``layers``, by default all."""
         steps = (layers or self.horizon) * n_paths
         advice = "Lower n_paths, or raise the exploration rate from which it follows."
-        validation.fits_in_memory(f"n_paths={n_paths:,}", steps * (2 * self.dim + 3), advice)
+        validation.fits_in_memory(f"n_paths={n_paths:,}", steps * (2 * self.dim + 5), advice)
         tabulated = self.n_states <= MAX_TABLE_STATES
         features = self.nodes.features if tabulated else np.zeros((steps, self.dim))
         rows = np.zeros(steps, dtype=np.int64).reshape(-1, n_paths)
-        laws = np.zeros(self.n_actions), np.zeros_like(self.start)
-        return Paths(features, rows, rows.copy(), *laws)
+        return Paths(
+            features=features,
+            rows=rows,
+            actions=rows.copy(),
+            exploring=np.zeros(n_paths, dtype=bool),
+            laws=rows[0].copy(),
+            uniforms=np.zeros(n_paths),
+            action_law=np.zeros(self.n_actions),
+            group_law=np.zeros_like(self.start),
+        )
 
     def empty_plan(self) -> Plan:
         return empty_plan(len(self.nodes.groups), self.n_actions, self.horizon)

@@ -34,19 +34,20 @@ def resample(
     """The fast form: out = β Σ_k y_k, with y_k = y_{k−1} − β (f_kᵀy_{k−1}) f_k and y_0 = ``y``.
 
     f_k is ``features[rows[k]]`` on a hit. Any other path leaves y alone, and counts it again.
+    One sweep over the coordinates finishes the last hit's step and starts this hit's.
     """
-    previous = -1
+    last, last_row, shrink = -1, np.uintp(0), 0.0
     for i in range(len(y)):
         out[i] = 0.0
     for k in hits:
-        f = features[rows[k]]
-        shrink, weight = step_size * dot(f, y), step_size * (k - previous)
+        row, weight, along = np.uintp(rows[k]), step_size * (k - last), 0.0
         for i in range(len(y)):
-            out[i] += weight * y[i]
-            y[i] -= shrink * f[i]
-        previous = k
+            y_i = y[i] - shrink * features[last_row, i]
+            y[i], out[i] = y_i, out[i] + weight * y_i
+            along += features[row, i] * y_i
+        last, last_row, shrink = k, row, step_size * along
     for i in range(len(y)):
-        out[i] += step_size * (len(rows) - previous) * y[i]
+        out[i] += step_size * (len(rows) - last) * (y[i] - shrink * features[last_row, i])
 
 
 @entry

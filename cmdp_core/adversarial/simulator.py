@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from cmdp_core.adversarial.policies import LinearPolicy, Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
-from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import compiled, entry, kernel, uncompiled
 from cmdp_core.numerics.planning import add_expectation, draw
 
@@ -26,8 +26,11 @@ class Paths(NamedTuple):
     features: Floats
     rows: Ints  # (H, M)
     actions: Ints  # (H, M)
-    action_law: Floats  # (K,), scratch
-    group_law: Floats  # (G,), scratch
+    exploring: Bools  # (M,), the episode coins
+    laws: Ints  # (M,); this and the rest are scratch
+    uniforms: Floats  # (M,)
+    action_law: Floats  # (K,)
+    group_law: Floats  # (G,)
 
 
 class Simulator(Protocol):
@@ -36,36 +39,60 @@ class Simulator(Protocol):
 
 
 @kernel
-def _toss(policy: Policy, rng: Generator) -> bool:
-    """Does this path's own episode coin call for uniform play?"""
-    return policy.episode_coin > 0 and rng.random() < policy.episode_coin
-
-
-@kernel
-def _act(law: Floats, exploring: bool, uniform: float) -> int:
-    return int(uniform * len(law)) if exploring else draw(law, uniform)
+def _toss_coins(policy: Policy, exploring: Bools, rng: Generator) -> None:
+    """Every path tosses its own episode coin."""
+    for k in range(len(exploring)):
+        exploring[k] = policy.episode_coin > 0 and rng.random() < policy.episode_coin
 
 
 @compiled
 class TableSimulator(NamedTuple):
-    """Walker's alias tables. Row 0 draws the first state, and row 1 + (hS + s)K + a the next."""
+    """Walker's alias tables: a law is S equally likely columns, each split between two states.
 
-    thresholds: Floats  # (rows, S)
-    aliases: Ints  # (rows, S)
+    Law 0 is the first state's, and law 1 + (hS + s)K + a the next one's. All paths move a layer
+    at a time, in short loops with no branch to guess, and unsigned indices skip the test for
+    negative ones. That is four times as fast as one path after another.
+    """
+
+    edges: Floats  # (laws, S, 3): 0, the split and 1
+    states: Ints  # (laws, S, 2)
 
     def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
         _, n_states, n_actions = table.shape
-        horizon, n_paths = paths.actions.shape
-        for k in range(n_paths):
-            exploring, row = _toss(policy, rng), 0
-            for h in range(horizon):
-                spot = rng.random() * n_states
-                column = int(spot)
-                moved = spot - column >= self.thresholds[row, column]
-                state = column + moved * (self.aliases[row, column] - column)
-                action = _act(table[h, state], exploring, rng.random())
-                paths.rows[h, k], paths.actions[h, k] = state, action
-                row = 1 + (h * n_states + state) * n_actions + action
+        _toss_coins(policy, paths.exploring, rng)
+        for k in range(len(paths.laws)):
+            paths.laws[k] = 0
+        for h in range(len(paths.rows)):
+            states, actions = paths.rows[h], paths.actions[h]
+            self.draw_states(paths.laws, states, paths.uniforms, rng)
+            _draw_actions(table[h], states, paths.exploring, paths.uniforms, actions)
+            for k in range(len(states)):
+                paths.laws[k] = 1 + (h * n_states + states[k]) * n_actions + actions[k]
+
+    def draw_states(self, laws: Ints, states: Ints, uniforms: Floats, rng: Generator) -> None:
+        """Where a draw fell within its part of the column is uniform again, and is kept."""
+        for k in range(len(laws)):
+            uniforms[k] = rng.random() * self.states.shape[1]
+        for k in range(len(laws)):
+            law, column = np.uintp(laws[k]), int(uniforms[k])
+            edges, height = self.edges[law, np.uintp(column)], uniforms[k] - column
+            part = int(height >= edges[1])
+            states[k] = self.states[law, np.uintp(column), part]
+            uniforms[k] = (height - edges[part]) / (edges[part + 1] - edges[part])
+
+
+@kernel
+def _draw_actions(
+    table: Floats, states: Ints, exploring: Bools, uniforms: Floats, actions: Ints
+) -> None:
+    """Each action's probability is taken off the uniform number until nothing is left."""
+    even = 1 / table.shape[1]
+    for k in range(len(actions)):
+        actions[k] = 0
+    for a in range(table.shape[1] - 1):
+        for k in range(len(actions)):
+            uniforms[k] -= even if exploring[k] else table[np.uintp(states[k]), a]
+            actions[k] += uniforms[k] >= 0
 
 
 def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> TableSimulator:
@@ -80,7 +107,9 @@ def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> 
         high = np.where(done, -np.inf, heights).argmax(axis=1)
         aliases[rows, low], done[rows, low] = high, True
         heights[rows, high] -= 1 - heights[rows, low]
-    return TableSimulator(heights, aliases)
+    edges = np.stack(np.broadcast_arrays(0.0, heights, 1.0), axis=2)
+    states = np.stack(np.broadcast_arrays(np.arange(laws.shape[1]), aliases), axis=2)
+    return TableSimulator(edges, states)
 
 
 @compiled
@@ -94,8 +123,9 @@ class FeatureSimulator(NamedTuple):
 
     def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
         horizon, n_paths = paths.actions.shape
+        _toss_coins(policy, paths.exploring, rng)
         for k in range(n_paths):
-            exploring, group = _toss(policy, rng), draw(self.start, rng.random())
+            group = draw(self.start, rng.random())
             for h in range(horizon):
                 size, position = self.group_sizes[group], rng.random()
                 if size < math.inf:
@@ -104,7 +134,10 @@ class FeatureSimulator(NamedTuple):
                 features = paths.features[row]
                 self.feature_map.fill(group, position, features)
                 policy.fill(h, features, paths.action_law)
-                action = _act(paths.action_law, exploring, rng.random())
+                if paths.exploring[k]:
+                    action = int(rng.random() * len(paths.action_law))
+                else:
+                    action = draw(paths.action_law, rng.random())
                 paths.rows[h, k], paths.actions[h, k] = row, action
                 if h + 1 < horizon:
                     for j in range(len(paths.group_law)):

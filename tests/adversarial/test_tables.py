@@ -1,0 +1,75 @@
+"""A user's own linear MDP."""
+
+import pickle
+
+import numpy as np
+import pytest
+from adversarial.plain import dense
+
+import cmdp_core as cc
+
+SOURCE = cc.ring(n_actions=3, adversary="drift")
+START, MOVES = dense(SOURCE)
+REWARDS = SOURCE.at_nodes(SOURCE.reward_weights(range(50), episodes=50))
+
+
+def build(**changes):
+    tables = {"features": SOURCE.nodes.features, "transitions": MOVES, "rewards": REWARDS}
+    return cc.linear_mdp(**{**tables, "horizon": 3, "start": START, **changes})
+
+
+def changed(table, index, value):
+    table = np.array(table)
+    table[index] = value
+    return table
+
+
+@pytest.mark.parametrize("rewards", [REWARDS, REWARDS.tolist(), REWARDS.__getitem__], ids=type)
+def test_tables_rebuild_the_instance_that_they_came_from(rewards):
+    env = pickle.loads(pickle.dumps(build(rewards=rewards, transitions=MOVES[0])))
+    ours, theirs = (cc.simulate(each, cc.LinExp3(), episodes=50) for each in (env, SOURCE))
+    assert env.min_eigenvalue == pytest.approx(SOURCE.min_eigenvalue)
+    assert env.weight_bound == pytest.approx(SOURCE.weight_bound)
+    assert np.allclose(env.covariances(theirs.policy), SOURCE.covariances(theirs.policy))
+    assert np.allclose(ours.frames[-1].best, theirs.frames[-1].best)
+    leaders = [cc.simulate(each, cc.FollowTheLeader(), episodes=50) for each in (env, SOURCE)]
+    assert np.allclose(leaders[0].regret, leaders[1].regret)
+
+
+@pytest.mark.parametrize("rewards", [REWARDS[0], REWARDS[0, 0]], ids=np.shape)
+def test_one_reward_table_serves_every_episode(rewards):
+    env = build(rewards=rewards)
+    assert np.allclose(env.at_nodes(env.reward_weights(999, episodes=1000)), rewards)
+
+
+def test_a_single_first_state_needs_parameters_set_by_hand():
+    env = build(start=np.eye(20)[0])
+    with pytest.raises(ValueError, match="Assumption 2"):
+        cc.simulate(env, cc.LinExp3(), episodes=50)
+    learner = cc.LinExp3(learning_rate=0.01, exploration_rate=0.1, n_paths=20)
+    assert np.isfinite(cc.simulate(env, learner, episodes=50).regret).all()
+    assert "λ > 0" in cc.linexp3_bound(env, learner, episodes=50).failed
+
+
+def test_a_run_longer_than_the_rewards_is_refused():
+    with pytest.raises(ValueError, match="at most 50"):
+        cc.simulate(build(), cc.Uniform(), episodes=51)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"features": 2 * SOURCE.nodes.features}, "norm at most 1"),
+        ({"features": np.full((20, 2), 0.5)}, "independent columns"),
+        ({"transitions": 1.8 * MOVES}, "sums to 1.8"),
+        ({"transitions": MOVES[:2]}, "transitions must have shape"),
+        ({"transitions": changed(MOVES, (1, 4, 2), np.eye(20)[0])}, "transitions must be linear"),
+        ({"rewards": changed(REWARDS, (7, 1, 4, 2), 0)}, r"must be linear.*rewards\[7, 1, "),
+        ({"rewards": REWARDS + 1}, r"lie in \[0, 1\]"),
+        ({"rewards": lambda t: np.nan * REWARDS[t]}, r"rewards\(0\) must be finite"),
+        ({"start": np.ones(20)}, "start"),
+    ],
+)
+def test_what_is_not_a_linear_mdp_is_refused_with_the_reason(changes, cause):
+    with pytest.raises(ValueError, match=cause):
+        build(**changes)
