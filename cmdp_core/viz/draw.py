@@ -16,6 +16,8 @@ from cmdp_core.viz.tracks import Each, compact, each, join, numbers, upto, whole
 
 Trace = dict[str, Any]
 
+_ORNAMENT = {"hoverinfo": "skip", "cliponaxis": False, "meta": {"ornament": True}}
+
 
 def thin(length: int, *, log: bool = False, points: int = 300, keep: ArrayLike = ()) -> Ints:
     """Indices of about ``points`` of a long curve, evenly spread on its axis, and ``keep``."""
@@ -49,9 +51,15 @@ def line(
     counts = np.searchsorted(x, until, side="right")
     tips = [compact(values)[np.maximum(counts - 1, 0), None] for values in (x, y)]
     tip = markers(each(tips[0]), each(tips[1]), role, size=9, visible=each(counts > 0))[0]
+    tip |= {key: plotly[key] for key in plotly.keys() & {"opacity", "visible"}}
     trace |= {"x": upto(x, counts), "y": upto(y, counts)}
     trace["meta"] = {"symbol": style(role).symbol}
-    return [trace | plotly, tip | {"meta": {"ornament": True}, "hoverinfo": "skip"}]
+    return [trace | plotly, tip | _ORNAMENT]
+
+
+def key(role: Role, name: str, *, dash: str | None = None) -> list[Trace]:
+    """An entry in the legend alone, for a dash that several lines share."""
+    return line([], [], role, name, width=2, dash=dash, meta={"ornament": True})
 
 
 def curve(
@@ -116,8 +124,7 @@ def markers(
 def labels(x: Any, y: Any, text: Any, role: Role = "text", **plotly: Any) -> list[Trace]:
     """Text at points. It may hold Unicode, <sub>, <sup>, <b> and <i>, but no LaTeX."""
     look = {"mode": "text", "text": compact(text), "textfont": {"color": color(role)}}
-    rest = {"hoverinfo": "skip", "cliponaxis": False, "meta": {"ornament": True}}
-    return [_scatter(x, y, None, "") | look | rest | plotly]
+    return [_scatter(x, y, None, "") | look | _ORNAMENT | plotly]
 
 
 def arrows(

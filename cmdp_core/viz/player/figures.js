@@ -86,7 +86,7 @@ function dressAxis(axis, look) {
     fixedrange: true,
     automargin: axis.type === "category" || Boolean(axis.ticktext),
     tickangle: axis.type === "category" ? "auto" : 0,
-    tickfont: { size: 0.92 * look.size },
+    tickfont: { size: (decades > 1.5 ? 0.76 : 0.92) * look.size }, // Plotly enlarges powers
     exponentformat: !decades && Math.max(-low, high) >= 1000 ? "SI" : "power",
     minorloglabels: "complete",
     ...(decades > 1.5 && !axis.tickvals && { dtick: Math.ceil(decades / 6.5) }),

@@ -1,0 +1,128 @@
+"""Confidence sets closing in on the true weights."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.runs.learners import standing_of
+from cmdp_core.viz import draw, shapes
+from cmdp_core.viz.palette import Role
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.words import counted, role_of, rounded
+from cmdp_core.viz.tracks import each, join, upto
+
+
+class SetFrames(NamedTuple):
+    """A set for one row of W at each frame: (w − center)ᵀ shape⁻¹ (w − center) ≤ 1."""
+
+    center: Floats  # (F, d)
+    shape: Floats  # (F, d, d)
+    role: Role
+    name: str
+
+    def shadow(self, coordinates: Sequence[int]) -> "SetFrames":
+        kept = list(coordinates)
+        return self._replace(center=self.center[:, kept], shape=self.shape[:, kept][:, :, kept])
+
+    def longest_semi_axis(self) -> Floats:
+        return np.sqrt(np.linalg.eigvalsh(self.shape)[:, -1].clip(0))
+
+    def holds(self, point: Floats) -> Any:
+        offset = self.center - point
+        return np.einsum("fi,fij,fj->f", offset, np.linalg.pinv(self.shape), offset) <= 1
+
+
+def set_panel(
+    sets: Sequence[SetFrames],
+    truth: Floats,
+    counts: Ints,
+    *,
+    coordinates: Sequence[int] = (0, 1),
+    feasible: Sequence[draw.Trace] = (),
+    title: str = "The set closes in",
+    **words: Any,
+) -> Panel:
+    """The shadows of ``sets`` on one, two or three ``coordinates``, in a view that zooms in.
+
+    A lone set leaves a ghost whenever ``counts`` passes a power of ten.
+    """
+    coordinates = [j for j in coordinates if j < len(truth)]
+    dim, truth = len(coordinates), truth[coordinates]
+    shadows = [one.shadow(coordinates) for one in sets]
+    outlines = [shapes.boundary(one.center, one.shape) for one in shadows]
+    view = shapes.zoom(truth, np.concatenate(outlines, axis=1))
+    traces: list[Any] = [feasible]
+    if len(sets) == 1 and dim < 3:
+        traces += _ghosts(outlines[0], counts, sets[0].role)
+    for level, (center, shape, role, name) in enumerate(shadows):
+        traces += draw.ellipse(each(center), each(shape), role, name, level=level)
+        traces += _point([each(c[:, None]) for c in center.T], level, role, "", size=7)
+    traces += _point(list(truth), 0, "truth", "truth")
+    axes = [
+        Axis(f"w<sub>{j + 1}</sub>", range=span)
+        for j, span in zip(coordinates, view.ranges, strict=True)
+    ]
+    y = axes[1] if dim > 1 else Axis(hidden=True, range=(-3.5, len(sets) + 1.5))
+    z = axes[2] if dim > 2 else None
+    return Panel(title, traces, x=axes[0], y=y, z=z, equal=dim > 1, badge=view.labels, **words)
+
+
+def feasible_set(link: Any, norm_bound: float, dim: int) -> list[draw.Trace]:
+    """Where a row of W can lie, seen on ``dim`` coordinates: the unit cube, or a ball."""
+    name = "feasible"
+    if link != "linear":
+        ball = norm_bound**2 * np.eye(dim)
+        return draw.ellipse(np.zeros(dim), ball, "guide", name, fill=0.06, level=1)
+    if dim == 1:
+        return draw.ellipse([0.5], [[0.25]], "guide", name, level=1)
+    if dim == 2:
+        return draw.line([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], "guide", name, fill=0.06, width=2)
+    corners = np.indices((2, 2, 2)).reshape(3, -1).T
+    edges = np.array(
+        [(a, b) for a in corners for b in corners if np.sum(b - a) == 1 == np.sum(a != b)]
+    )
+    x, y, z = (join(edges[..., axis]) for axis in range(3))
+    return draw.line(x, y, "guide", name, z=z)
+
+
+def run_set_panel(run: Any, *, state: int, action: int, row: int, about: str = "") -> Panel:
+    """GL-ORL's set for one row of one pair's weights, on the first two coordinates."""
+    env, frames, role = run.env, run.frames, role_of(run.learner)
+    name = f"{'' if role == 'paper' else role} set, {standing_of(run.learner)}".strip()
+    index = (slice(None), state, action, row)
+    sets = SetFrames(frames.center[index], frames.shape[index], role, name)
+    truth, dim = env.weights[state, action, row], min(env.dim, 2)
+    seen = sets.shadow(range(dim))
+    size = "half-width" if dim == 1 else "long semi-axis"
+    room = np.sqrt(dim) / 2 if env.link == "linear" else env.problem.norm_bound
+
+    def sentence(visits: int, reach: float, inside: bool) -> str:
+        start = f"After {counted(visits, 'visit')} its {size} is <b>{rounded(reach)}</b>"
+        if inside and reach > 3 * room > 0:
+            return f"{start}: {reach / room:,.0f} times the feasible set's radius."
+        return f"{start}, and the truth is {'inside' if inside else '<b>outside</b>'}."
+
+    visits = frames.visits[:, state, action]
+    says = list(map(sentence, visits, seen.longest_semi_axis(), seen.holds(truth[:dim])))
+    feasible = feasible_set(env.link, env.problem.norm_bound, dim)
+    return set_panel([sets], truth, frames.episodes, feasible=feasible, about=about, says=says)
+
+
+def _ghosts(outlines: Floats, counts: Ints, role: Role) -> list[draw.Trace]:
+    decades = np.floor(np.log10(np.maximum(counts, 1)))
+    kept = np.flatnonzero(np.diff(decades)) + 1
+    x, *y = np.moveaxis(outlines[kept], -1, 0)
+    if not y:  # intervals: the older, the lower
+        y = [np.outer(np.arange(-len(kept), 0) * 3 / max(len(kept), 1), [1, 1])]
+    shown = np.searchsorted(kept, np.arange(len(counts))) * (x.shape[1] + 1)
+    tracks = upto(join(x), shown), upto(join(y[0]), shown)
+    return draw.line(*tracks, role, "after 10, 100, …", width=1.5, dash="solid", opacity=0.4)
+
+
+def _point(place: list[Any], level: float, role: Role, name: str, size: int = 13) -> Any:
+    """A marker in one, two or three coordinates."""
+    x, y, z = [*place, None, None][:3]
+    y = level if y is None else y
+    return draw.markers(x, y, role, name, z=z, size=size, meta={"series": name or "centre"})

@@ -1,0 +1,57 @@
+"""Optimistic Q-values coming down onto the optimal ones."""
+
+from typing import Any
+
+from cmdp_core.viz import draw
+from cmdp_core.viz.palette import series
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.words import rounded
+
+
+def q_panel(
+    run: Any, *, state: int, step: int = 0, unclipped: bool = False, about: str = ""
+) -> Panel:
+    """Q̃ of each action at the run's probe context, over its dashed Q*.
+
+    ``unclipped`` adds the estimate plus the bonus, on a log axis: with the paper's set that is
+    all that moves for a long time.
+    """
+    env, frames = run.env, run.frames
+    episodes, ceiling = frames.episodes + 1, env.horizon - step
+    q, optimal = frames.q[:, step, state], env.optimal_q(env.probe)[step, state]
+    raw = frames.unclipped_q[:, step, state] if unclipped else q
+    traces = []
+    for a, name in enumerate(env.action_names):
+        level = [optimal[a]] * 2
+        quiet = {"showlegend": False, "width": 1.8}
+        traces += draw.line(
+            episodes[[0, -1]], level, series(a), f"Q*, {name}", dash="dash", **quiet
+        )
+        traces += draw.line(episodes, q[:, a], series(a), name, until=episodes)
+        if unclipped:
+            label = f"unclipped, {name}"
+            options = quiet | {"dash": "dot", "until": episodes, "width": 2.2}
+            traces += draw.line(episodes, raw[:, a], series(a), label, **options)
+    traces += draw.key("truth", "Q*")
+    traces += draw.key("text", "unclipped", dash="dot") if unclipped else []
+
+    best = int(optimal.argmax())
+    name, target = env.action_names[best], optimal[best]
+
+    def sentence(value: float, before: float) -> str:
+        if before > ceiling:
+            return (
+                f"Q̃ is clipped at {ceiling}. Unclipped it is <b>{rounded(before)}</b>: the bonus "
+                "has worst-case constants, and falls only as 1/√visits."
+            )
+        gap = f"<b>{abs(value - target):.2f}</b> {'above' if value >= target else 'below'}"
+        return f"For {name}, the best action, Q̃ = {value:.2f} is {gap} Q* = {target:.2f}."
+
+    return Panel(
+        "Optimism comes down",
+        traces,
+        x=Axis("episode", log=True),
+        y=Axis("optimistic value Q̃", log=unclipped),
+        about=about,
+        says=[sentence(*pair) for pair in zip(q[:, best], raw[:, best], strict=True)],
+    )

@@ -1,0 +1,48 @@
+"""Regret accumulating."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.viz import draw
+from cmdp_core.viz.palette import Role
+from cmdp_core.viz.panel import Axis, Panel
+
+
+class Curve(NamedTuple):
+    """Values at a panel's ``episodes``, with the low and high edges of a band if it has one."""
+
+    values: Floats
+    role: Role
+    name: str
+    band: tuple[Floats, Floats] | None = None
+
+
+def episodes_to_draw(episodes: int, marks: Ints, *, log: bool = True) -> Ints:
+    """The few hundred episodes worth keeping from a long curve. All ``marks`` ≥ 1 are there."""
+    return draw.thin(episodes, log=log, points=150, keep=marks - 1) + 1
+
+
+def regret_panel(
+    curves: Sequence[Curve],
+    episodes: Ints,
+    marks: Ints,
+    *,
+    log: bool = True,
+    band_name: str = "95% band",
+    title: str = "Regret adds up",
+    y_title: str = "regret",
+    **words: Any,
+) -> Panel:
+    """Frame f shows each curve up to episode ``marks[f]``. Both axes are ``log``, or neither."""
+    traces = []
+    for values, role, name, band in curves:
+        traces += draw.line(episodes, values, role, name, until=marks)
+        traces += draw.band(episodes, *band, role, band_name, until=marks) if band else []
+    values = np.concatenate([curve.values for curve in curves])
+    # A band's edge may come near zero, which would stretch a log axis without end.
+    floor = 0.7 * values[values > 0].min(initial=1.0) if log else None
+    x, y = Axis("episode", log=log), Axis(y_title, log=log, range=(floor, None))
+    return Panel(title, traces, x=x, y=y, **words)

@@ -1,0 +1,36 @@
+"""Numbers and learners, as sentences and legends give them."""
+
+from typing import Any
+
+from cmdp_core.runs.learners import label_of, standing_of
+
+_ROLES = {
+    "Uniform": "uniform",
+    "Greedy": "greedy",
+    "PosteriorSampling": "sampling",
+    "BlindUCBVI": "blind",
+    "Informed": "informed",
+    "LinExp3": "linexp3",
+    "EpsilonGreedy": "epsilon-greedy",
+    "FollowTheLeader": "leader",
+}
+
+
+def rounded(value: float) -> str:
+    """Three significant digits, or the whole number: 0.0412, 41.2, 41,234."""
+    return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}").replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def role_of(learner: Any) -> str:
+    """The learner's role in the palette. GL-ORL takes that of its set."""
+    return getattr(learner, "confidence_set", _ROLES.get(type(learner).__name__, "yours"))
+
+
+def legend_of(learner: Any) -> str:
+    """The learner's name and its standing. Uniform play claims nothing, so it needs none."""
+    label = label_of(learner)
+    return label if role_of(learner) == "uniform" else f"{label}, {standing_of(learner)}"

@@ -1,0 +1,105 @@
+"""The app, as a visitor meets it."""
+
+import io
+import runpy
+
+import pandas as pd
+from playwright.sync_api import expect
+
+import cmdp_core as cc
+
+QUICK = "?episodes=300"
+
+
+def expect_playing(player):
+    expect(player).to_have_attribute("data-playing", "true")
+    expect(player).not_to_have_attribute("data-frame", player.get_attribute("data-frame"))
+
+
+def test_each_control_brings_a_new_scene_that_plays_and_fits(page, visit, drawn):
+    player = visit()
+    expect_playing(player)
+    overflow = "main => main.scrollHeight - innerHeight"
+    assert page.get_by_test_id("stMain").evaluate(overflow) <= 0
+    expect(page.locator(".js-plotly-plot")).to_have_count(4)
+    for move in (
+        lambda: page.get_by_role("slider", name="Dimension d").press("ArrowRight"),
+        lambda: page.get_by_role("slider", name="Horizon H").press("ArrowLeft"),
+        page.get_by_text("Logit", exact=True).click,
+    ):
+        old = player.get_attribute("data-scene")
+        move()
+        expect_playing(drawn(old))
+    assert "link=logit&dim=3&horizon=4&confidence_set=tight&episodes=10000&seed=0" in page.url
+
+
+def test_a_careless_link_then_new_seed_pin_and_a_copied_link(page, visit, drawn):
+    player = visit(f"{QUICK}&LINK=%20Linear&dim=99&horizon=<b>**x**</b>&frame=40")
+    expect(player).to_contain_text("dim must be a whole number from 1 to 8, not '99'. Using 8.")
+    expect(player).to_contain_text("not '<b>**x**</b>'. Using 5.")
+    first = player.get_attribute("data-scene")
+    page.get_by_role("button", name="Pin").click()
+    page.get_by_role("button", name="New seed").click()
+    second = drawn(first).get_attribute("data-scene")
+    expect(player).to_have_attribute("data-frame", "40")
+    expect(player).to_contain_text("Pinned, drawn faint: Seed: 0")
+    names = page.locator(".js-plotly-plot").last.evaluate("plot => plot.data.map(t => t.name)")
+    assert names.count("GL-ORL") == 2
+
+    page.context.grant_permissions(["clipboard-read"])
+    page.get_by_role("button", name="Share").click()
+    page.get_by_role("button", name="Copy link").click()
+    link = page.evaluate("navigator.clipboard.readText()")
+    tab = page.context.new_page()
+    tab.goto(link)
+    expect(drawn(tab=tab)).to_have_attribute("data-scene", second)
+    expect(drawn(tab=tab)).to_have_attribute("data-frame", "40")
+
+
+def test_downloads_and_copied_python_give_the_pages_numbers(
+    page, visit, drawn, tmp_path, monkeypatch
+):
+    scene_id = visit(f"{QUICK}&seed=3&frame=9").get_attribute("data-scene")
+    page.get_by_role("button", name="Share").click()
+    for kind in ("CSV", "HTML"):
+        with page.expect_download() as download:
+            page.get_by_role("link", name=kind).click()
+        download.value.save_as(tmp_path / f"page.{kind.lower()}")
+
+    monkeypatch.chdir(tmp_path)
+    script = tmp_path / "copied.py"
+    script.write_text(page.get_by_label("Python").input_value())
+    scene = runpy.run_path(script)["scene"]
+    assert scene.id == scene_id == cc.scene("start", episodes=300, seed=3).id
+    expected = pd.read_csv(io.StringIO(scene.data.to_csv(index=False)))
+    pd.testing.assert_frame_equal(pd.read_csv("page.csv"), expected)
+
+    page.context.set_offline(True)
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(drawn()).to_have_attribute("data-scene", scene_id)
+    expect_playing(drawn())
+
+
+def test_a_clicker_runs_the_presets(page, visit, drawn):
+    player = visit("?preset=paper&present=on")
+    expect(page.get_by_text("Optimism learns")).to_be_hidden()
+    expect(player).to_contain_text("how far will Q̃ come down")
+    expect(player).not_to_contain_text("still clipped at H")
+    expect(player).to_have_attribute("data-playing", "false")
+    page.keyboard.press("PageDown")
+    expect(player).to_contain_text("still clipped at H")
+    expect_playing(player)
+    page.keyboard.press("PageDown")
+    expect(player).to_contain_text("As the set closes in")
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Optimism learns")).to_be_visible()
+
+
+def test_a_costly_request_is_refused_and_a_long_one_shows_progress(page, app_url, drawn):
+    page.goto(f"{app_url}/?link=logit&episodes=1e6")
+    expect(page.get_by_text("Lower the episodes")).to_be_visible()
+    page.goto(f"{app_url}/?episodes=300000")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    page.get_by_text("Optimism learns").click()
+    expect(drawn()).to_contain_text("As the set closes in")
+    expect(page.get_by_role("progressbar")).to_be_hidden()

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+import cmdp_core as cc
+from cmdp_core.viz.pictures.confidence import SetFrames, feasible_set, set_panel
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.still import still
+from cmdp_core.viz.topics.start import TOPIC
+
+
+def drawn(scene, panel, series, frame=-1):
+    (trace,) = (t for t in scene.frame(frame)["panels"][panel]["data"] if t["name"] == series)
+    return np.array([trace["x"], trace["y"]])
+
+
+@pytest.mark.parametrize("episodes", [1, 200])
+def test_every_corner_draws_finite_numbers(episodes):
+    for values in TOPIC.corners():
+        scene = TOPIC.draw(**values | {"episodes": episodes})
+        assert not scene.non_finite(), values
+        assert "nan" not in still(scene)
+
+
+def test_the_pictures_show_the_librarys_own_numbers():
+    scene, env = cc.scene("start", dim=3, episodes=500, seed=4), cc.river(dim=3)
+    frames = cc.simulate(env, cc.GLORL(), episodes=500, seed=4).frames
+    offsets = drawn(scene, 0, "tight set, proved here").T - frames.center[-1, 2, 1, 1, :2]
+    shadow = np.linalg.inv(frames.shape[-1, 2, 1, 1, :2, :2])
+    np.testing.assert_allclose(np.einsum("ni,ij,nj->n", offsets, shadow, offsets), 1)
+    np.testing.assert_array_equal(drawn(scene, 1, "stroke 2")[1], frames.q[:, 0, 1, 2])
+    inverse = np.linalg.inv(cc.invest(dim=3, horizon=5, blur=0.75).covariances()[0, 0])
+    reach = np.linalg.norm(drawn(scene, 2, "true Σ<sup>−1</sup>"), axis=0).max()
+    assert reach == pytest.approx(np.linalg.eigvalsh(inverse[:2, :2])[-1], rel=2e-3)
+    sizes = {"n_states": 3, "n_actions": 3, "dim": 3, "horizon": 5, "gap": 0.2 * 1.5**0.5}
+    bound = cc.regret_lower_bound(episodes=500, **sizes)
+    x, y = drawn(scene, 3, "proved bound")
+    np.testing.assert_allclose(y, bound[x.astype(int) - 1])
+
+
+def captions_hold(seed):
+    scenes = {preset.key: TOPIC.draw(preset.key, seed=seed) for preset in TOPIC.presets}
+    learns, more, paper = scenes["learns"], scenes["more-contexts"], scenes["paper"]
+    regret = {key: drawn(scene, 3, "GL-ORL")[1, -1] for key, scene in scenes.items()}
+    widths = [np.ptp(drawn(learns, 0, "tight set, proved here", frame)) for frame in (0, -1)]
+    floors = [drawn(scene, 3, "proved bound")[1, -1] for scene in (learns, more)]
+    return {
+        "closes in": widths[1] < widths[0] / 5,
+        "comes down": drawn(learns, 1, "stroke 2")[1, -1] < 3.2,
+        "bends away": floors[0] < regret["learns"] < drawn(learns, 3, "uniform")[1, -1] / 5,
+        "logit pays more": regret["logit"] > 1.5 * regret["learns"],
+        "both rise": floors[1] > floors[0] and regret["more-contexts"] > regret["learns"],
+        "clipped": all(drawn(paper, 1, a)[1].min() == 5 for a in ("drift", "stroke 1", "stroke 2")),
+    }
+
+
+def test_the_presets_show_what_their_captions_say():
+    assert [claim for claim, holds in captions_hold(0).items() if not holds] == []
+
+
+@pytest.mark.parametrize("link", ["linear", "logit"])
+@pytest.mark.parametrize("dim", [1, 2, 3])
+def test_several_sets_draw_in_one_to_three_coordinates(link, dim):
+    shape = np.eye(4) / np.array([1, 10, 100])[:, None, None]
+    sets = [SetFrames(np.zeros((3, 4)), shape, role, role) for role in ("tight", "paper")]
+    options = {"coordinates": range(dim), "feasible": feasible_set(link, 2.0, dim)}
+    scene = Scene([set_panel(sets, np.zeros(4), np.arange(3), **options)], "abc")
+    assert not scene.non_finite()
+    assert scene.data.query("series == 'paper' and frame == 2").x.max() == pytest.approx(0.1)
