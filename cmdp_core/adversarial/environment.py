@@ -1,5 +1,6 @@
 """A layered linear MDP with changing rewards, and all that can be known about it exactly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,7 +9,7 @@ import numpy as np
 
 from cmdp_core.adversarial.adversaries import Adversary
 from cmdp_core.adversarial.evaluation import LinearModel, find_occupancy
-from cmdp_core.adversarial.policies import LinearPolicy, as_policy
+from cmdp_core.adversarial.policies import LinearPolicy, as_policy, tabulate
 from cmdp_core.adversarial.simulator import (
     MAX_TABLE_STATES,
     FeatureSimulator,
@@ -124,21 +125,22 @@ class LinearMDP:
         """(H, N, K): the policy at the nodes, before any episode coin."""
         table = np.full((self.horizon, len(self.nodes.groups), self.n_actions), 1 / self.n_actions)
         if policy is not None:
-            as_policy(policy, self.shape).tabulate(self.nodes.features, table)
+            tabulate(as_policy(policy, self.shape), self.nodes.features, table)
         return table
 
     def occupancy(self, policy: Any = None) -> Floats:
         """(H, N, K): the probability of each node and action in each layer."""
-        return sum(share * self.visits(table)[0] for share, table in self._branches(policy))
+        return self._average(policy, lambda table: self.visits(table)[0])
 
     def covariances(self, policy: Any = None) -> Floats:
         """(H, K, d, d): Σ[h, a] = E[φφᵀ 1{A_h = a}]."""
-        return sum(share * self.visits(table)[1] for share, table in self._branches(policy))
+        return self._average(policy, lambda table: self.visits(table)[1])
 
     def evaluate(self, policy: Any, reward_weights: Any) -> Values:
         """The policy's values under one reward function."""
-        parts = [(p, self._induct(table, reward_weights)) for p, table in self._branches(policy)]
-        return Values(*(sum(p * values[i] for p, values in parts) for i in range(3)))
+        theta = self._average(policy, lambda table: self._induct(table, reward_weights).q_weights)
+        value = self._average(policy, lambda table: self._induct(table, reward_weights).value)
+        return Values(value, self.at_nodes(theta), theta)
 
     def best_policy(self, reward_weights: Any) -> LinearPolicy:
         """The optimal policy for one reward function, or for a sum of them."""
@@ -147,15 +149,15 @@ class LinearMDP:
 
     def ideal_estimate_mean(self, policy: Any, reward_weights: Any) -> Floats:
         """(H, K, d): the mean of Σ⁻¹φG1{A = a} (eq 2). Only an episode coin moves it off θ."""
-        moment = sum(
-            share * self.visits(table)[1] @ self._induct(table, reward_weights).q_weights[..., None]
-            for share, table in self._branches(policy)
-        )
+
+        def moment(table: Floats) -> Floats:
+            return self.visits(table)[1] @ self._induct(table, reward_weights).q_weights[..., None]
+
         covariances = self.covariances(policy)
         least = np.linalg.eigvalsh(covariances)[..., 0]
         rule = "must be invertible under this policy"
         validation.require("covariances", least, least > 1e-14, rule, "has the eigenvalue")
-        return np.linalg.solve(covariances, moment)[..., 0]
+        return np.linalg.solve(covariances, self._average(policy, moment))[..., 0]
 
     def sample_paths(self, policy: Any = None, *, n_paths: int, seed: Any = 0) -> SampledPaths:
         """Paths from the simulator. ``seed`` may be a NumPy Generator."""
@@ -207,10 +209,10 @@ class LinearMDP:
 
         return Session(self, learner, episodes=episodes, seed=seed, frames=frames)
 
-    def _branches(self, policy: Any) -> list[tuple[float, Floats]]:
-        """The two sides of the episode coin: the probability of each, and its Markov policy."""
-        coin = as_policy(policy, self.shape).episode_coin
-        return [(1 - coin, self.probabilities(policy)), (coin, self.probabilities())]
+    def _average(self, policy: Any, quantity: Callable[[Floats], Any]) -> Any:
+        """The mean over the episode coin of a quantity of a Markov policy's table."""
+        coin, own = as_policy(policy, self.shape).episode_coin, quantity(self.probabilities(policy))
+        return (1 - coin) * own + coin * quantity(self.probabilities()) if coin else own
 
     def visits(self, table: Floats) -> tuple[Any, Any]:
         """The occupancy and the covariances of the Markov policy with this table."""
@@ -219,7 +221,7 @@ class LinearMDP:
         find_occupancy(self.model(), table, occupancy, covariances)
         return occupancy[:-1, :, None] * table, covariances
 
-    def _induct(self, table: Floats, reward_weights: Any, improve: bool = False) -> Any:
+    def _induct(self, table: Floats, reward_weights: Any, improve: bool = False) -> Values:
         model, plan = self.model(), self.empty_plan()
         model.reward_weights[:] = validation.array("reward_weights", reward_weights, self.shape)
         solve(model, plan, table, improve)

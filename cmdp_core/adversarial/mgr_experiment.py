@@ -8,7 +8,7 @@ import numpy as np
 
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.policies import as_policy
-from cmdp_core.adversarial.resampling import check_step_size, naive_mgr
+from cmdp_core.adversarial.resampling import check_step_size, resample_matrices
 from cmdp_core.adversarial.simulator import sample_paths
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
@@ -28,7 +28,7 @@ class Moments(NamedTuple):
     def inverse(self) -> Floats:
         if np.linalg.eigvalsh(self.covariance)[0] <= 1e-14:
             raise ValueError("covariance has no inverse: this policy never tries some direction.")
-        return np.linalg.inv(self.covariance)
+        return np.linalg.inv(self.covariance).astype(float)
 
     @property
     def bias(self) -> Floats:
@@ -89,7 +89,7 @@ class MGRExperiment:
             for first in range(0, n_draws, chunk):
                 sample_paths(env.simulator, policy, table, paths, rng)
                 out = estimates[first : first + chunk]
-                naive_mgr(paths.features, rows, actions == self.action, self.step_size, out)
+                resample_matrices(paths.features, rows, actions, self.action, self.step_size, out)
                 report((first + len(out)) / n_draws)
         return estimates
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled, kernel
+from cmdp_core.numerics.jit import compiled, entry, kernel, uncompiled
 from cmdp_core.numerics.linalg import dot, softmax
 from cmdp_core.numerics.planning import best_action
 from cmdp_core.runs import validation
@@ -86,6 +86,17 @@ class PythonPolicy(NamedTuple):
         rule = f"must hold actions from 0 to {n_actions - 1}"
         validation.require(name, answer, chosen.any(axis=1), rule)
         return chosen.astype(float)
+
+
+@entry
+def _tabulate(policy: Policy, features: Floats, table: Floats) -> None:
+    policy.tabulate(features, table)
+
+
+def tabulate(policy: Policy, features: Floats, table: Floats) -> None:
+    """``policy.tabulate``, compiled wherever the policy allows."""
+    fill = _tabulate if isinstance(policy, LinearPolicy) else uncompiled(_tabulate)
+    fill(policy, features, table)
 
 
 def as_policy(policy: Any, shape: tuple[int, int, int]) -> Policy:

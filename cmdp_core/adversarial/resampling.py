@@ -13,7 +13,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import entry, kernel
-from cmdp_core.numerics.linalg import add_outer, dot
+from cmdp_core.numerics.linalg import add_outer, add_scaled, dot
 from cmdp_core.runs import validation
 
 
@@ -36,18 +36,19 @@ def resample(
     f_k is ``features[rows[k]]`` on a hit. Any other path leaves y alone, and counts it again.
     One sweep over the coordinates finishes the last hit's step and starts this hit's.
     """
-    last, last_row, shrink = -1, np.uintp(0), 0.0
+    last, last_row, last_dot = -1, np.uintp(0), 0.0
     for i in range(len(y)):
         out[i] = 0.0
     for k in hits:
         row, weight, along = np.uintp(rows[k]), step_size * (k - last), 0.0
         for i in range(len(y)):
-            y_i = y[i] - shrink * features[last_row, i]
+            y_i = y[i] - step_size * features[last_row, i] * last_dot
             y[i], out[i] = y_i, out[i] + weight * y_i
             along += features[row, i] * y_i
-        last, last_row, shrink = k, row, step_size * along
+        last, last_row, last_dot = k, row, along
     for i in range(len(y)):
-        out[i] += step_size * (len(rows) - last) * (y[i] - shrink * features[last_row, i])
+        y[i] -= step_size * features[last_row, i] * last_dot
+        out[i] += step_size * (len(rows) - last) * y[i]
 
 
 @entry
@@ -56,29 +57,30 @@ def _fast_mgr(features: Floats, rows: Ints, step_size: float, y: Floats, out: Fl
 
 
 @entry
-def naive_mgr(features: Floats, rows: Ints, hit: Any, step_size: float, out: Floats) -> None:
-    """One matrix estimate for each row of ``rows`` and ``hit``, both (draws, M)."""
+def resample_matrices(
+    features: Floats, rows: Ints, actions: Ints, action: int, step_size: float, out: Floats
+) -> None:
+    """One estimate for each row of ``rows``, (draws, M): the fast form on every unit vector."""
     dim = features.shape[1]
-    product, along = np.empty((dim, dim)), np.empty(dim)
+    hits, y = np.empty(rows.shape[1], np.int64), np.empty(dim)
     for n in range(len(out)):
-        for i in range(dim):
-            for j in range(dim):
-                product[i, j] = i == j
-                out[n, i, j] = step_size * product[i, j]
-        for k in range(rows.shape[1]):
-            if hit[n, k]:
-                _shrink(product, features[rows[n, k]], step_size, along)
+        count = find_hits(actions[n], action, hits)
+        for column in range(dim):
             for i in range(dim):
-                for j in range(dim):
-                    out[n, i, j] += step_size * product[i, j]
+                y[i] = i == column
+            resample(features, rows[n], hits[:count], step_size, y, out[n, :, column])
 
 
-@kernel
-def _shrink(product: Floats, f: Floats, step_size: float, along: Floats) -> None:
-    """C ← (I − β f fᵀ) C."""
-    for j in range(len(f)):
-        along[j] = dot(f, product[:, j])
-    add_outer(product, -step_size, f, along)
+@entry
+def _naive_mgr(features: Floats, step_size: float, product: Floats, out: Floats) -> None:
+    """Add β C_k to ``out`` for k = 1 … M, with ``product`` holding C_k."""
+    along = np.empty(len(product))
+    for f in features:
+        for j in range(len(f)):
+            along[j] = dot(f, product[:, j])
+        add_outer(product, -step_size, f, along)
+        for i in range(len(f)):
+            add_scaled(out[i], step_size, product[i])
 
 
 def check_step_size(step_size: Any) -> float:
@@ -89,9 +91,10 @@ def check_step_size(step_size: Any) -> float:
 def mgr(features: Any, *, step_size: float = 0.5) -> Floats:
     """One (d, d) estimate from ``features``, (M, d), in O(Md²). It is not symmetric."""
     features = validation.array("features", features, ("M", "d"))
-    rows, out = np.arange(len(features))[None], np.empty((1, *features.shape[1:] * 2))
-    naive_mgr(features, rows, features.any(axis=1)[None], check_step_size(step_size), out)
-    return out[0]
+    step_size, product = check_step_size(step_size), np.eye(features.shape[1])
+    estimate = step_size * product
+    _naive_mgr(features, step_size, product, estimate)
+    return estimate
 
 
 def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:

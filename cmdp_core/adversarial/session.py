@@ -9,7 +9,7 @@ from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.episodes import Accounts, Agent, play, price
 from cmdp_core.adversarial.learners import PythonAgent, start_agent
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.adversarial.policies import LinearPolicy
+from cmdp_core.adversarial.policies import LinearPolicy, tabulate
 from cmdp_core.adversarial.tuning import Parameters
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import uncompiled
@@ -69,7 +69,7 @@ class Session:
             self.agent: Agent = learner.start(env, self.parameters)
         else:
             self.agent = start_agent(learner, env, episodes, self.rng)
-        self.agent.policy.tabulate(env.nodes.features, self.table)
+        tabulate(self.agent.policy, env.nodes.features, self.table)
         plan = env.empty_plan()
         self.accounts = Accounts(
             env.model(),

@@ -51,7 +51,7 @@ class TableSimulator(NamedTuple):
 
     Law 0 is the first state's, and law 1 + (hS + s)K + a the next one's. All paths move a layer
     at a time, in short loops with no branch to guess, and unsigned indices skip the test for
-    negative ones. That is four times as fast as one path after another.
+    negative ones. That is about three times as fast as one path after another.
     """
 
     edges: Floats  # (laws, S, 3): 0, the split and 1

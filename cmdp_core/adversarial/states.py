@@ -66,7 +66,7 @@ def place_nodes(feature_map: FeatureMap, group_sizes: Floats, dim: int) -> Nodes
     positions, shares = (np.concatenate(part) for part in zip(*rules, strict=True))
     features = np.empty((len(groups), dim))
     for group, position, row in zip(groups, positions, features, strict=True):
-        feature_map.fill(group, position, row)
+        feature_map.fill(int(group), position, row)
     return Nodes(features, groups, positions, shares)
 
 

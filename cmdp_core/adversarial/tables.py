@@ -20,8 +20,9 @@ def linear_mdp(
 
     ``features`` is (S, d), with rows of norm at most 1. ``transitions`` is (S, K, S), or
     (H, S, K, S). ``rewards``, in [0, 1], is (S, K) or (H, S, K); a sequence (T, H, S, K); or a
-    function from the episode t = 0, 1, … to one of the first two. ``start`` is the first state's
-    law, uniform by default. For each action, transitions and rewards must be linear in φ.
+    function from the episode t = 0, 1, … to one of the first two, which must give the same
+    answer whenever it is asked. ``start`` is the first state's law, uniform by default. For each
+    action, transitions and rewards must be linear in φ.
     """
     horizon = validation.integer("horizon", horizon, 1, 100)
     features = validation.array("features", features, ("S", "d"))

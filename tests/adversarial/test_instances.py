@@ -48,7 +48,7 @@ def test_q_is_linear_in_the_features_for_any_policy(env):
         q = plain_q(env, env.at_nodes(weights), table)
         values = env.evaluate(lambda h, features, table=table: table[h], weights)
         assert np.abs(env.at_nodes(values.q_weights) - q).max() < 1e-12
-        assert np.abs(values.q - q).max() < 1e-12
+        assert values.value == pytest.approx(dense(env)[0] @ (q * table)[0].sum(axis=1))
         assert np.linalg.norm(values.q_weights, axis=2).max() <= env.weight_bound
 
 
