@@ -16,7 +16,7 @@ from cmdp_core.adversarial.simulator import Paths, Simulator
 from cmdp_core.adversarial.tuning import BASELINES, TUNINGS, Parameters
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
-from cmdp_core.numerics.linalg import add_scaled, cholesky, cholesky_solve
+from cmdp_core.numerics.linalg import add_scaled, factorize, solve_factorized
 from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Standing
 
@@ -66,8 +66,8 @@ class ExactInverse(NamedTuple):
             for j in range(len(out)):
                 self.matrix[i, j] = own[i, j] + self.episode_coin * (uniform[i, j] - own[i, j])
             out[i] = vector[i]
-        cholesky(self.matrix)
-        cholesky_solve(self.matrix, out)
+        factorize(self.matrix)
+        solve_factorized(self.matrix, out)
 
 
 @compiled

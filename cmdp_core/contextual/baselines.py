@@ -83,7 +83,7 @@ class Believer(NamedTuple):
 class BlindAgent(NamedTuple):
     """UCBVI on empirical means, with Hoeffding's width √(log(2SAn/δ) / 2n) after n visits."""
 
-    count: Floats  # (pairs,)
+    samples: Floats  # (pairs,)
     predicted: Floats  # (S, pairs)
     reward: Floats  # (2, pairs): the mean reward and the width
     delta: float
@@ -100,15 +100,15 @@ class BlindAgent(NamedTuple):
         mean_plus(self.predicted, values, self.reward[1], high - low, out)
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
-        self.count[pair] += 1
-        n = self.count[pair]
+        self.samples[pair] += 1
+        n = self.samples[pair]
         for s in range(len(self.predicted)):
             self.predicted[s, pair] += ((s == next_state) - self.predicted[s, pair]) / n
         self.reward[0, pair] += (reward - self.reward[0, pair]) / n
         self.reward[1, pair] = self.width(n)
 
     def width(self, n: float) -> float:
-        return math.sqrt(math.log(2 * len(self.count) * n / self.delta) / (2 * n))
+        return math.sqrt(math.log(2 * len(self.samples) * n / self.delta) / (2 * n))
 
 
 @compiled

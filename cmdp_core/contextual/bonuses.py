@@ -104,7 +104,7 @@ class LogitBonus(NamedTuple):
         p, low, high = self.predicted, self.low, self.high
         predict_all(self.link, sets.center, x, p)
         for pair in range(p.shape[1]):
-            sets.measure(pair, x)
+            sets.measure(pair, x, False)
             gamma, widest = scale**2 * max(sets.gamma[pair], 0.0), 0.0
             for i in range(len(self.shape)):
                 for j in range(i + 1):

@@ -1,5 +1,6 @@
 """A contextual MDP: the truth that learners are run against."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -47,7 +48,11 @@ class ContextualMDP:
         action_names: Sequence[str] | None = None,
         context_names: Sequence[str] | None = None,
     ) -> None:
-        self._arguments = {key: value for key, value in locals().items() if key != "self"}
+        self._arguments = {  # for ``replace``; data are copied, so later edits do not reach them
+            key: value if callable(value) or isinstance(value, Link) else copy.deepcopy(value)
+            for key, value in locals().items()
+            if key != "self"
+        }
         self.link, self.name = checked_link(link), name
         self.horizon = validation.integer("horizon", horizon)
         self._axes = axes = Axes()
@@ -64,7 +69,8 @@ class ContextualMDP:
         self.state_names = _names("state_names", state_names or axes.names("S"), self.n_states)
         self.action_names = _names("action_names", action_names or axes.names("A"), self.n_actions)
         self.context_names = _names("context_names", context_names or axes.names("d"), self.dim)
-        self.transitions(self.probe)  # a user's link that gives no distribution fails here
+        if isinstance(self.link, Link):  # one that gives no distribution should fail here
+            self.link.probabilities(self.weights[0, 0] @ self.probe)
 
     @classmethod
     def from_tables(

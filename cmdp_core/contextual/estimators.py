@@ -197,10 +197,10 @@ class ONS(Estimator):
         matrix = validation.array("matrix", matrix, (self.family.dim, self.family.dim))
         if not np.allclose(matrix, matrix.T) or np.linalg.eigvalsh(matrix)[0] <= 0:
             raise ValueError("matrix must be symmetric and positive definite.")
-        target, nearest = self._checked_weights(weights)[..., 0], self.family.initial_weights
+        nearest = self._checked_weights(weights)[..., 0]
         if self.family.link == "linear":  # first onto the plane where columns sum to 1, in any norm
-            target = target + (1 - target.sum(0)) / len(target)
-        self.family.link_kernel.project(target, matrix, np.linalg.inv(matrix), nearest)
+            nearest += (1 - nearest.sum(0)) / len(nearest)
+        self.family.link_kernel.project(nearest, matrix, np.linalg.inv(matrix))
         return nearest
 
 

@@ -78,7 +78,7 @@ def random_cmdp(
     rng = np.random.default_rng(validation.integer("seed", seed, 0))
     transitions = rng.dirichlet(np.full(n_states, 0.5), (dim, n_states, n_actions))
     rewards = rng.random((dim, n_states, n_actions))
-    options = {"name": "Random", "horizon": horizon} | options
+    options = {"name": "Random", "horizon": horizon, **options}
     if isinstance(link, str):
         transitions = 0.8 * transitions + 0.2 / n_states
         return ContextualMDP.from_tables(transitions, rewards, link=link, **options)

@@ -14,8 +14,8 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import add_scaled, dot, multiply, softmax
-from cmdp_core.numerics.projections import project_on_ball, project_on_simplices
+from cmdp_core.numerics.linalg import add_rows, fill, multiply, softmax
+from cmdp_core.numerics.projections import project_on_balls, project_on_simplices
 from cmdp_core.runs import validation
 
 
@@ -75,8 +75,8 @@ class LinkKernel(Protocol):
     def activate(self, scores: Floats) -> None:
         """Overwrite S entries, of which the first m are scores, with probabilities."""
 
-    def project(self, target: Floats, matrix: Floats, inverse: Floats, weights: Floats) -> None:
-        """Replace feasible (m, d) ``weights`` by the feasible ones nearest to ``target``."""
+    def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
+        """Overwrite (m, d) ``weights`` with the nearest feasible ones, given Z and Z⁻¹."""
 
 
 @compiled
@@ -88,15 +88,14 @@ class LinearLink(NamedTuple):
     def activate(self, scores: Floats) -> None:
         pass
 
-    def project(self, target: Floats, matrix: Floats, inverse: Floats, weights: Floats) -> None:
+    def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
+        """A gradient step keeps the sums of the columns, so only a negative entry needs work."""
         least = 0.0
-        for i in range(target.shape[0]):
-            for j in range(target.shape[1]):
-                least = min(least, target[i, j])
+        for i in range(weights.shape[0]):
+            for j in range(weights.shape[1]):
+                least = min(least, weights[i, j])
         if least < 0:
-            project_on_simplices(target, matrix, inverse, weights)
-        else:  # a gradient step keeps the sums of the columns
-            _copy(target, weights)
+            project_on_simplices(weights, matrix, inverse)
 
 
 @compiled
@@ -109,8 +108,8 @@ class LogitLink(NamedTuple):
         scores[-1] = 0.0
         softmax(scores)
 
-    def project(self, target: Floats, matrix: Floats, inverse: Floats, weights: Floats) -> None:
-        _project_rows(target, matrix, self.norm_bound, weights)
+    def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
+        project_on_balls(weights, matrix, self.norm_bound)
 
 
 @compiled
@@ -123,8 +122,8 @@ class PythonLink(NamedTuple):
     def activate(self, scores: Floats) -> None:
         _call_your_link(self.handle, scores)
 
-    def project(self, target: Floats, matrix: Floats, inverse: Floats, weights: Floats) -> None:
-        _project_rows(target, matrix, self.norm_bound, weights)
+    def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
+        project_on_balls(weights, matrix, self.norm_bound)
 
 
 _python_links: weakref.WeakValueDictionary[int, Link] = weakref.WeakValueDictionary()
@@ -148,29 +147,11 @@ def _call_your_link(handle: int, scores: Floats) -> None:
 
 
 @kernel
-def _copy(source: Floats, out: Floats) -> None:
-    for i in range(source.shape[0]):
-        for j in range(source.shape[1]):
-            out[i, j] = source[i, j]
-
-
-@kernel
-def _project_rows(target: Floats, matrix: Floats, radius: float, weights: Floats) -> None:
-    for i in range(len(target)):
-        if dot(target[i], target[i]) > radius**2:
-            project_on_ball(target[i], matrix, radius)
-    _copy(target, weights)
-
-
-@kernel
 def scores_of_all(weights: Floats, x: Floats, out: Floats) -> None:
     """out[i, pair] = (W_pair x)_i."""
     for i in range(len(weights)):
-        for pair in range(out.shape[1]):
-            out[i, pair] = weights[i, 0, pair] * x[0]
-        for j in range(1, len(x)):
-            if x[j] != 0:
-                add_scaled(out[i], x[j], weights[i, j])
+        fill(out[i], 0.0)
+        add_rows(out[i], x, weights[i])
 
 
 @kernel

@@ -19,7 +19,6 @@ class Descent(NamedTuple):
     link: LinkKernel
     weights: Floats  # (m, d, pairs)
     error: Floats  # (S,): g = p̂ − y for the latest sample
-    target: Floats  # (m, d): the step before its projection
 
     def step(
         self, pair: int, x: Floats, next_state: int, size: float, metric: Design, index: int
@@ -34,16 +33,14 @@ class Descent(NamedTuple):
         for i in range(len(weights)):
             squared += self.error[i] ** 2
             for j in range(len(x)):
-                self.target[i, j] = weights[i, j] - size * self.error[i] * metric.gain[j]
-        matrix, inverse = metric.matrix[:, :, index], metric.inverse[:, :, index]
-        self.link.project(self.target, matrix, inverse, weights)
+                weights[i, j] -= size * self.error[i] * metric.gain[j]
+        self.link.project(weights, metric.matrix[:, :, index], metric.inverse[:, :, index])
         return squared
 
 
 def new_descent(family: Family, n_pairs: int) -> Descent:
-    start = family.initial_weights
-    weights = for_each_pair(start, n_pairs)
-    return Descent(family.link_kernel, weights, np.zeros(family.n_states), np.zeros(start.shape))
+    weights = for_each_pair(family.initial_weights, n_pairs)
+    return Descent(family.link_kernel, weights, np.zeros(family.n_states))
 
 
 class OnlineLearner(Protocol):
@@ -101,12 +98,12 @@ class GradientLearner(NamedTuple):
     identity: Design  # Z = I makes the Newton step a gradient step
     diameter: float
     context_bound: float
-    count: Floats  # (pairs,)
+    samples: Floats  # (pairs,)
     paid: Floats  # (pairs,): the sum in B_t
 
     def update(self, pair: int, x: Floats, next_state: int) -> float:
-        self.count[pair] += 1
-        size = self.diameter / (2 * self.context_bound * math.sqrt(self.count[pair]))
+        self.samples[pair] += 1
+        size = self.diameter / (2 * self.context_bound * math.sqrt(self.samples[pair]))
         for j in range(len(x)):
             self.identity.gain[j] = x[j]
         squared = self.descent.step(pair, x, next_state, size, self.identity, 0)

@@ -21,7 +21,7 @@ class NewtonSets(NamedTuple):
     descent: Descent
     center: Floats  # the weights of ``descent``
     gamma: Floats
-    count: Floats  # (pairs,): t
+    samples: Floats  # (pairs,): t
     log_det: Floats  # (pairs,): log det(Z/λ)
     step_size: float
     alpha: float
@@ -31,9 +31,9 @@ class NewtonSets(NamedTuple):
 
     def update(self, design: Design, pair: int, x: Floats, next_state: int) -> None:
         self.descent.step(pair, x, next_state, self.step_size, design, pair)
-        self.count[pair] += 1
+        self.samples[pair] += 1
         self.log_det[pair] += design.log_det_growth(x)
-        self.gamma[pair] = self.radius_squared(self.count[pair], self.log_det[pair])
+        self.gamma[pair] = self.radius_squared(self.samples[pair], self.log_det[pair])
 
     def radius_squared(self, t: float, log_det: float) -> float:
         """Eq 8. As printed, τ is log 0 at t = 1; the max repairs that."""

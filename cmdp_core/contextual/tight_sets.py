@@ -14,7 +14,16 @@ from cmdp_core.contextual.problem import Family, for_each_pair
 from cmdp_core.contextual.sets import ridge_step
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled
-from cmdp_core.numerics.linalg import add_outer, add_scaled, cholesky, dot, multiply, softmax
+from cmdp_core.numerics.linalg import (
+    add_outer,
+    add_rows,
+    add_scaled,
+    dot,
+    factorize,
+    fill,
+    multiply,
+    softmax,
+)
 
 
 @compiled
@@ -55,19 +64,17 @@ class TightLogitSets(NamedTuple):
     norm_bound: float
     reach: Floats  # (m, md): J A⁻¹, for the pair last measured
     covariance: Floats  # (S, S): J A⁻¹ Jᵀ, with zeros for the pinned score
-    by_state: Floats  # (4, S) of scratch space
+    gains: Floats  # (m, md) of scratch space
+    by_state: Floats  # (5, S) of scratch space
     by_weight: Floats  # (2, md) of scratch space
 
-    def measure(self, pair: int, x: Floats) -> None:
-        """Fill ``reach`` and ``covariance``."""
+    def measure(self, pair: int, x: Floats, whole: bool) -> None:
+        """Fill ``covariance``, and ``reach``: the whole of it, or the half that this needs."""
         m, dim = len(self.reach), len(x)
         for i in range(m):
-            reach = self.reach[i]
-            for k in range(len(reach)):
-                reach[k] = 0.0
-            for j in range(dim):
-                if x[j] != 0:
-                    add_scaled(reach, x[j], self.inverse[pair, i * dim + j])
+            reach = self.reach[i, : dim * (m if whole else i + 1)]
+            fill(reach, 0.0)
+            add_rows(reach, x, self.inverse[pair, i * dim :])
             for k in range(i + 1):
                 self.covariance[i, k] = self.covariance[k, i] = self.score(reach, k, x)
 
@@ -90,14 +97,14 @@ class TightLogitSets(NamedTuple):
         lower bound on the curvature all the way to the truth.
         """
         p, excess, step = self.by_state[0], self.by_state[1], self.by_weight[0]
-        self.measure(pair, x)
+        self.measure(pair, x, True)
         span = self.clip_scores(pair, x, p, excess)
         factor = 1.0 if span < 1e-6 else 2 * (math.expm1(-span) + span) / span**2
         softmax(p)
         self.add_curvature(pair, x, p, factor)
+        self.update_inverse(pair, x, p, factor)
         mean_excess = dot(p, excess)
-        for k in range(len(step)):
-            step[k] = 0.0
+        fill(step, 0.0)
         for i in range(len(self.reach)):
             gradient = p[i] - (i == next_state)
             bend = factor * p[i] * (excess[i] - mean_excess)
@@ -126,32 +133,37 @@ class TightLogitSets(NamedTuple):
         return span
 
     def add_curvature(self, pair: int, x: Floats, p: Floats, factor: float) -> None:
-        """A += factor · Jᵀ(diag p − ppᵀ)J, keeping A⁻¹ and ``reach`` current.
+        """A += factor · Jᵀ(diag p − ppᵀ)J."""
+        m, dim, band = len(self.reach), len(x), self.by_weight[0]
+        for i in range(m):
+            for k in range(m):
+                for j in range(dim):
+                    band[k * dim + j] = factor * p[i] * ((i == k) - p[k]) * x[j]
+            add_outer(self.matrix[pair, i * dim : (i + 1) * dim], 1.0, x, band)
+
+    def update_inverse(self, pair: int, x: Floats, p: Floats, factor: float) -> None:
+        """Bring A⁻¹ and ``reach`` up to date with ``add_curvature``.
 
         diag p − ppᵀ is a sum of m terms c·rrᵀ, where r sets state i against the later states.
-        Each is one Sherman–Morrison step.
+        Each is one Sherman–Morrison step, which takes shrink · gain gainᵀ from the inverse.
         """
-        m, dim = len(self.reach), len(x)
-        r, moved = self.by_state[2], self.by_state[3]
-        direction, gain = self.by_weight[0], self.by_weight[1]
-        later = p[m]
+        m, later = len(self.reach), p[-1]
+        r, moved, shrink = self.by_state[2, :-1], self.by_state[3, :-1], self.by_state[4, :-1]
         for i in range(m - 1, -1, -1):
-            for k in range(len(gain)):
-                gain[k] = 0.0
+            gain, weight = self.gains[i], factor * p[i] * later / (p[i] + later)
             for k in range(m):
                 r[k] = -p[k] / later if k > i else 1.0 * (k == i)
-                if k >= i:
-                    add_scaled(gain, r[k], self.reach[k])
-                for j in range(dim):
-                    direction[k * dim + j] = r[k] * x[j]
-            weight = factor * p[i] * later / (p[i] + later)
-            shrink = weight / (1 + weight * dot(direction, gain))
+            fill(gain, 0.0)
+            add_rows(gain, r[i:], self.reach[i:])
             for k in range(m):
                 moved[k] = self.score(gain, k, x)
-            add_outer(self.matrix[pair], weight, direction, direction)
-            add_outer(self.inverse[pair], -shrink, gain, gain)
-            add_outer(self.reach, -shrink, moved, gain)
+            shrink[i] = weight / (1 + weight * dot(r, moved))
+            add_outer(self.reach, -shrink[i], moved, gain)
             later += p[i]
+        for row in range(self.gains.shape[1]):
+            for i in range(m):
+                moved[i] = -shrink[i] * self.gains[i, row]
+            add_rows(self.inverse[pair, row], moved, self.gains)
 
     def distance_squared(self, design: Design, weights: Floats, pair: int) -> float:
         m, dim, _ = weights.shape
@@ -159,20 +171,21 @@ class TightLogitSets(NamedTuple):
         for i in range(m):
             for j in range(dim):
                 offset[i * dim + j] = weights[i, j, pair] - self.center[i, j, pair]
-                product[i * dim + j] = 0.0
-        for k in range(len(offset)):
-            add_scaled(product, offset[k], self.matrix[pair, k])
+        fill(product, 0.0)
+        add_rows(product, offset, self.matrix[pair])
         return dot(offset, product)
 
     def perturb(self, design: Design, x: Floats, noise: Floats, scores: Floats) -> None:
         """Add to each Wx the effect of a Gaussian draw of w with covariance A⁻¹."""
         m = len(self.reach)
         for pair in range(scores.shape[1]):
-            self.measure(pair, x)
-            cholesky(self.covariance[:m, :m])
-            for i in range(m):
-                for j in range(i + 1):
-                    scores[i, pair] += self.covariance[i, j] * noise[j, pair]
+            self.measure(pair, x, False)
+            factorize(self.covariance[:m, :m])
+            for j in range(m):
+                draw = noise[j, pair] / math.sqrt(self.covariance[j, j])
+                scores[j, pair] += draw
+                for i in range(j + 1, m):
+                    scores[i, pair] += self.covariance[i, j] * draw
 
 
 def tight_sets(
@@ -197,6 +210,7 @@ def tight_sets(
         family.norm_bound,
         np.zeros((family.n_rows, size)),
         np.zeros((n_states, n_states)),
-        np.zeros((4, n_states)),
+        np.zeros((family.n_rows, size)),
+        np.zeros((5, n_states)),
         np.zeros((2, size)),
     )

@@ -37,7 +37,7 @@ def _sources_hash(package: Path) -> str:
     digest = hashlib.sha256(f"{sys.version} {numba.__version__} {np.__version__}".encode())
     for path in sorted({*Path(__file__).parent.glob("*.py"), *package.glob("*.py")}):
         source = path.read_bytes()
-        if b"numerics.jit" in source or path.name == "jit.py":
+        if b"numerics.jit" in source or path.name.startswith("jit"):
             digest.update(source)
     return digest.hexdigest()[:16]
 

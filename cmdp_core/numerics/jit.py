@@ -5,9 +5,12 @@ Every decorated function is still ordinary Python: set ``NUMBA_DISABLE_JIT=1`` t
 ``@entry``
     Called from Python. Compiled on first use, kept on disk, and run without the GIL.
 ``@kernel``
-    Called by compiled code, which inlines it. It loops over arrays and allocates none.
+    Called by compiled code, which inlines it. It loops over arrays, and neither allocates
+    one nor returns a view of one.
 ``@compiled``
     A NamedTuple of arrays and numbers whose public methods are kernels.
+
+In compiled code a computed index must not be negative; a literal one, as in ``x[-1]``, may be.
 """
 
 import inspect
@@ -19,6 +22,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import lower_builtin, register_jitable
 
 from cmdp_core.numerics.compile_cache import CompileCache
+from cmdp_core.numerics.jit_pipeline import EntryCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -29,14 +33,18 @@ _method_templates: dict[Any, Any] = {}
 
 def entry(function: Function) -> Function:
     """Compile ``function`` for callers in Python."""
-    dispatcher = numba.njit(nogil=True, _nrt=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, _nrt=True, pipeline_class=EntryCompiler, **_OPTIONS)(
+        function
+    )
     dispatcher._cache = CompileCache(function)
     return cast(Function, dispatcher)
 
 
 def kernel(function: Function) -> Function:
     """Let compiled code call ``function``, inlined and with no reference counting."""
-    register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
+    register_jitable(forceinline=True, _nrt=False, pipeline_class=KernelCompiler, **_OPTIONS)(
+        function
+    )
     return function
 
 

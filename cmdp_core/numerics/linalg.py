@@ -15,10 +15,29 @@ def dot(a: Floats, b: Floats) -> float:
 
 
 @kernel
+def fill(out: Floats, value: float) -> None:
+    for i in range(len(out)):
+        out[i] = value
+
+
+@kernel
 def add_scaled(out: Floats, scale: float, vector: Floats) -> None:
     """out += scale · vector."""
     for i in range(len(out)):
         out[i] += scale * vector[i]
+
+
+@kernel
+def add_rows(out: Floats, coefficients: Floats, rows: Floats) -> None:
+    """out += Σ_i coefficients[i] · rows[i], four rows a pass to spare the traffic to ``out``."""
+    last = len(coefficients) - 1
+    for block in range(last // 4 + 1):
+        i = 4 * block
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)  # repeats count for 0
+        a, b = coefficients[i], coefficients[j] * (j > i)
+        c, d = coefficients[k] * (k > j), coefficients[m] * (m > k)
+        for t in range(len(out)):
+            out[t] += (a * rows[i, t] + b * rows[j, t]) + (c * rows[k, t] + d * rows[m, t])
 
 
 @kernel
@@ -51,28 +70,34 @@ def sherman_morrison(inverse: Floats, weight: float, x: Floats, gain: Floats) ->
 
 
 @kernel
-def cholesky(matrix: Floats) -> None:
-    """Overwrite the lower triangle of a positive definite matrix with L, where LLᵀ = matrix."""
+def factorize(matrix: Floats) -> None:
+    """Overwrite a positive definite matrix with LDLᵀ: L below the diagonal, and 1/D on it."""
     for i in range(len(matrix)):
-        for j in range(i + 1):
-            total = matrix[i, j]
+        for j in range(i):
             for k in range(j):
-                total -= matrix[i, k] * matrix[j, k]
-            matrix[i, j] = math.sqrt(max(total, 1e-300)) if i == j else total / matrix[j, j]
+                matrix[i, j] -= matrix[i, k] * matrix[j, k]
+        pivot = matrix[i, i]
+        for j in range(i):
+            scaled = matrix[i, j]
+            matrix[i, j] = scaled * matrix[j, j]
+            pivot -= scaled * matrix[i, j]
+        matrix[i, i] = 1 / max(pivot, 1e-300)
 
 
 @kernel
-def cholesky_solve(factor: Floats, vector: Floats) -> None:
-    """Overwrite ``vector`` with (LLᵀ)⁻¹ vector, given the result of ``cholesky``."""
+def solve_factorized(factor: Floats, vector: Floats) -> None:
+    """Overwrite ``vector`` with matrix⁻¹ vector, given the result of ``factorize``."""
     n = len(vector)
     for i in range(n):
+        total = vector[i]
         for k in range(i):
-            vector[i] -= factor[i, k] * vector[k]
-        vector[i] /= factor[i, i]
+            total -= factor[i, k] * vector[k]
+        vector[i] = total
     for i in range(n - 1, -1, -1):
+        total = vector[i] * factor[i, i]
         for k in range(i + 1, n):
-            vector[i] -= factor[k, i] * vector[k]
-        vector[i] /= factor[i, i]
+            total -= factor[k, i] * vector[k]
+        vector[i] = total
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled, entry, kernel
+from cmdp_core.numerics.linalg import add_rows
 
 TIE = 1e-12
 """Values closer than this count as equal."""
@@ -24,8 +25,9 @@ class Plan(NamedTuple):
 
 
 def empty_plan(n_states: int, n_actions: int, horizon: int) -> Plan:
-    stages = (horizon, n_states * n_actions)
-    return Plan(np.zeros(stages), np.zeros(stages), np.zeros((horizon + 1, n_states)))
+    """A plan with no preferences beyond q."""
+    q = np.zeros((horizon, n_states * n_actions))
+    return Plan(q, q, np.zeros((horizon + 1, n_states)))
 
 
 class Model(Protocol):
@@ -36,10 +38,7 @@ class Model(Protocol):
 @kernel
 def add_expectation(transitions: Floats, values: Floats, out: Floats) -> None:
     """out[pair] += Σ_t transitions[t, pair] · values[t]."""
-    for t in range(len(values)):
-        value = values[t]
-        for pair in range(len(out)):
-            out[pair] += transitions[t, pair] * value
+    add_rows(out, values, transitions)
 
 
 @compiled
@@ -60,11 +59,15 @@ class Tables(NamedTuple):
 @kernel
 def best_action(q: Floats, preference: Floats, first: int, n_actions: int) -> int:
     """The action with the largest q; among equals the preferred one, and then the first."""
-    best, best_q, best_preference = 0, q[first], preference[first]
+    best, top, liking = 0, q[first], preference[first]
     for a in range(1, n_actions):
-        value, liking = q[first + a], preference[first + a]
-        if (value > best_q + TIE) | ((value >= best_q - TIE) & (liking > best_preference + TIE)):
-            best, best_q, best_preference = a, value, liking
+        best = a if preference[first + a] > liking + TIE else best
+        top, liking = max(top, q[first + a]), max(liking, preference[first + a])
+    if q[first + best] < top - TIE:  # seldom: the preferred action is not among the best
+        liking = -np.inf
+        for a in range(n_actions):
+            if q[first + a] >= top - TIE and preference[first + a] > liking + TIE:
+                best, liking = a, preference[first + a]
     return best
 
 

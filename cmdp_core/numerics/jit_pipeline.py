@@ -1,0 +1,99 @@
+"""How ``jit`` has numba compile: three changes to its defaults. None of them alters a result.
+
+1. A kernel only ever runs inlined, so it gets no machine code of its own. This halves the wait.
+2. Loops are not unrolled or interleaved. Ours are short, and would pay more to enter than to run.
+3. A computed index is never negative here, so it is not tested for wrapping around.
+"""
+
+import warnings
+from types import SimpleNamespace
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba import types
+from numba.core import codegen, compiler, ir, typed_passes
+from numba.core.compiler_machinery import FunctionPass, register_pass
+
+
+def _pass_builder(library: Any) -> Any:
+    options = llvm.create_pipeline_tuning_options(speed_level=3)
+    options.loop_vectorization = True
+    options.loop_interleaving = options.loop_unrolling = options.slp_vectorization = False
+    return llvm.create_pass_builder(library._codegen._tm, options)
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):
+    """Tidied just enough to keep its callers small, and never run."""
+
+    codegen = SimpleNamespace(set_env=lambda name, env: None)
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(self._final_module, _pass_builder(self))
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _EntryLibrary(codegen.JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        builder = _pass_builder(self)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
+
+
+def _unsigned(index: Any) -> Any:
+    if isinstance(index, types.BaseTuple):
+        return types.BaseTuple.from_types([_unsigned(part) for part in index])
+    return types.uintp if index == types.intp else index
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _UnsignedIndices(FunctionPass):
+    _name = "cmdp_lab_unsigned_indices"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for node, call in list(state.calltypes.items()):
+            indexes = isinstance(node, ir.SetItem) or getattr(node, "op", None) == "getitem"
+            if indexes and isinstance(call.args[0], types.Array):
+                array, index, *value = call.args
+                del state.calltypes[node]
+                state.calltypes[node] = call.replace(args=(array, _unsigned(index), *value))
+        return True
+
+
+class KernelCompiler(compiler.CompilerBase):
+    library_class: type = _KernelLibrary
+
+    def define_pipelines(self) -> list[Any]:
+        name = self.state.func_id.func_qualname
+        self.state.library = self.library_class(self.state.targetctx.codegen(), name)
+        self.state.library.enable_object_caching()
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(_UnsignedIndices, typed_passes.NopythonRewrites)
+        passes.finalize()
+        return [passes]
+
+
+class EntryCompiler(KernelCompiler):
+    library_class = _EntryLibrary
+
+    def compile_extra(self, function: Any) -> Any:
+        with warnings.catch_warnings():  # a call back into a user's link does take the GIL
+            warnings.filterwarnings("ignore", ".*object mode won't allow parallel execution")
+            return super().compile_extra(function)

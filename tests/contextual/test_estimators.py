@@ -1,0 +1,161 @@
+import numpy as np
+import pytest
+from contextual import plain
+from scipy.optimize import minimize
+from scipy.special import softmax
+
+import cmdp_core as cc
+
+both_links = pytest.mark.parametrize("link", ["linear", "logit"])
+
+
+def pair_of(kind, problem):
+    """An estimator, and its plain twin."""
+    options = {"delta": 0.05, "regularizer": 0.5}
+    arguments = problem, 0.05, 0.5
+    if kind == "ons":
+        return cc.ONS.for_problem(problem, **options), plain.Newton(*arguments)
+    if kind == "ons with its own step":
+        twin = plain.Newton(*arguments, eta=0.7)
+        return cc.ONS.for_problem(problem, step_size=0.7, **options), twin
+    if kind == "tight":
+        twin = plain.TightLinear if problem.link == "linear" else plain.TightLogit
+        return cc.TightONS.for_problem(problem, **options), twin(*arguments)
+    plug_in, learner = {
+        "conversion": ({}, None),
+        "gradient": ({"online_learner": "gradient"}, plain.Gradient(*arguments)),
+        "sparse": ({"support": [0]}, plain.Newton(*arguments, support=[0])),
+    }[kind]
+    estimator = cc.Conversion.for_problem(problem, **plug_in, **options)
+    return estimator, plain.Conversion(*arguments, learner)
+
+
+@both_links
+@pytest.mark.parametrize(
+    "kind", ["ons", "ons with its own step", "tight", "conversion", "gradient", "sparse"]
+)
+@pytest.mark.parametrize(("n_states", "dim"), [(2, 1), (3, 2), (6, 5)])
+def test_each_recursion_matches_its_plain_version(link, kind, n_states, dim):
+    env = cc.random_cmdp(link, n_states=n_states, dim=dim, seed=3)
+    estimator, twin = pair_of(kind, env.problem)
+    truth = env.weights[0, 1]
+    assert estimator.radius_squared == pytest.approx(twin.gamma)
+    for x, y in zip(*plain.samples(env, 60, seed=1), strict=True):
+        ratio = estimator.track(x, y, truth)
+        twin.update(x, y)
+        assert estimator.center == pytest.approx(twin.W, abs=1e-7)
+        assert estimator.matrix == pytest.approx(twin.Z, abs=1e-7)
+        assert estimator.radius_squared == pytest.approx(twin.gamma, rel=1e-7)
+        assert ratio[0] == pytest.approx(twin.distance_squared(truth) / twin.gamma, rel=1e-5)
+
+
+def test_the_tight_logit_set_with_clipped_scores_matches_its_plain_version():
+    estimator = cc.TightONS("logit", n_states=3, dim=2, norm_bound=0.3, regularizer=0.1)
+    twin, rng = plain.TightLogit(estimator.family, 0.1, 0.1), np.random.default_rng(0)
+    clipped = 0
+    for x, y in zip(rng.uniform(-0.7, 0.7, (80, 2)), rng.integers(3, size=80), strict=True):
+        clipped += np.abs(twin.W @ x).max() > 0.3 * np.linalg.norm(x)
+        estimator.update(x, y)
+        twin.update(x, y)
+    assert clipped > 20
+    assert estimator.center == pytest.approx(twin.W)
+    assert estimator.radius_squared == pytest.approx(twin.gamma)
+
+
+@both_links
+@pytest.mark.parametrize("kind", [cc.ONS, cc.TightONS, cc.Conversion])
+def test_each_set_covers_throughout_in_nine_runs_of_ten(link, kind):
+    env = cc.river(link)
+    held = [
+        kind.for_problem(env.problem).track(*plain.samples(env, 2000, seed), env.weights[0, 1])
+        for seed in range(200)
+    ]
+    assert np.mean(np.max(held, axis=1) <= 1) >= 0.9
+
+
+@both_links
+@pytest.mark.parametrize("plug_in", ["ons", "gradient"])
+def test_an_online_learner_keeps_within_its_regret_bound(link, plug_in):
+    env = cc.random_cmdp(link, seed=2)
+    conversion, regret = cc.Conversion.for_problem(env.problem, online_learner=plug_in), 0.0
+
+    def loss(weights, x, y):
+        p = plain.mean(link, weights, x)
+        return p @ p / 2 - p[y] if link == "linear" else -np.log(p[y])
+
+    for x, y in zip(*plain.samples(env, 500, seed=0), strict=True):
+        regret += loss(conversion.online_weights, x, y) - loss(env.weights[0, 1], x, y)
+        conversion.update(x, y)
+        assert regret <= conversion.regret_bound
+
+
+@both_links
+def test_arrays_of_samples_give_what_single_samples_give(link):
+    env = cc.river(link)
+    xs, ys = plain.samples(env, 50, seed=0)
+    one_by_one, at_once = cc.ONS.for_problem(env.problem), cc.ONS.for_problem(env.problem)
+    for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
+        one_by_one.update(x, y)
+    at_once.update(xs, ys)
+    assert np.array_equal(one_by_one.center, at_once.center)
+    assert one_by_one.n_samples == at_once.n_samples == 50
+
+
+@both_links
+def test_a_shadow_reaches_as_far_as_the_set_does(link):
+    env = cc.random_cmdp(link, dim=2)
+    tight = cc.TightONS.for_problem(env.problem)
+    tight.update(*plain.samples(env, 200, seed=0))
+    direction, center = np.array([0.6, -0.8]), tight.center
+
+    def room(flat):
+        return 1 - tight.distance_squared(flat.reshape(center.shape)) / tight.radius_squared
+
+    inside = {"type": "ineq", "fun": room}
+    best = minimize(lambda w: -direction @ w[2:4], center.ravel(), constraints=inside, tol=1e-10)
+    reach = np.sqrt(direction @ tight.shadow(1) @ direction)
+    assert -best.fun - direction @ center[1] == pytest.approx(reach, rel=1e-4)
+
+
+def test_a_step_taken_apart_is_the_update():
+    ons = cc.ONS("logit", n_states=3, dim=2)
+    ons.update([1, 0], 2)
+    x, before = np.array([0.6, 0.4]), ons.center
+    step = ons.step(x, 0)
+    gradient = softmax(np.append(before @ x, 0))[:2] - [1, 0]
+    moved = before - ons.step_size * np.outer(gradient, np.linalg.solve(step.matrix, x))
+    assert step.unprojected == pytest.approx(moved)
+    assert step.after == pytest.approx(plain.project("logit", moved, step.matrix, 1.0))
+    assert step.euclidean == pytest.approx(moved / np.linalg.norm(moved, axis=1, keepdims=True))
+
+
+@pytest.mark.parametrize(
+    ("link", "x", "next_state", "cause"),
+    [
+        ("linear", [[0.5, 0.5], [0.9, 0.9]], [0, 1], r"simplex.*x\[1\] sums to 1.8"),
+        ("linear", [1.5, -0.5], 0, "negative"),
+        ("logit", [3, 4], 0, "context_bound=1.*norm 5"),
+        ("logit", [np.nan, 0], 0, "finite"),
+        ("linear", [np.nan, 1], 0, "finite"),
+        ("logit", [1, 0, 0], 0, "shape"),
+        ("logit", [[1, 0], [0, 1]], [0], "next_state must have shape"),
+        ("logit", [[1, 0], [0, 1]], [0, 3], r"from 0 to 2.*\[1\] is 3"),
+        ("logit", [1, 0], 0.5, "from 0 to 2"),
+        ("logit", [1, 0], -1, "from 0 to 2"),
+        ("logit", "left", 0, "numbers"),
+    ],
+)
+def test_a_bad_sample_is_refused_and_nothing_is_learnt(link, x, next_state, cause):
+    ons = cc.ONS(link, n_states=3, dim=2)
+    with pytest.raises(ValueError, match=cause):
+        ons.update(x, next_state)
+    assert ons.n_samples == 0
+    assert np.array_equal(ons.matrix, np.eye(2))
+
+
+def test_alpha_has_its_known_values_and_is_the_least_curvature():
+    assert cc.logit_alpha(3, 1) == pytest.approx(0.0599, abs=5e-5)
+    assert cc.logit_alpha(4, 5) == pytest.approx(2.25e-5, abs=5e-8)
+    p = softmax(np.pad(np.random.default_rng(0).uniform(-2, 2, (5000, 3)), ((0, 0), (0, 1))), 1)
+    hessians = p[:, :3, None] * (np.eye(3) - p[:, None, :3])
+    assert 1 <= np.linalg.eigvalsh(hessians).min() / cc.logit_alpha(4, 2) < 1.5
