@@ -66,7 +66,8 @@ class Believer(NamedTuple):
             self.design.measure(x)
             self.transitions.perturb(self.design, x, noise, model)
             for pair in range(model.shape[1]):
-                model[n_states, pair] += self.design.width[pair] / 2 * noise[n_states, pair]
+                jitter = self.design.width[pair] / 2 * noise[n_states, pair]
+                model[n_states, pair] = min(max(model[n_states, pair] + jitter, 0.0), 1.0)
         for pair in range(model.shape[1]):
             self.link.activate(model[:n_states, pair])
         ties = self.scratch.preference if self.samples else noise

@@ -116,7 +116,7 @@ def test_memory_grows_only_by_the_curves():
 
 
 def test_a_run_too_large_for_memory_is_refused_at_once():
-    with pytest.raises(ValueError, match="GB.*Lower episodes"):
+    with pytest.raises(ValueError, match=r"GB.*Lower episodes"):
         cc.simulate(cc.river(), cc.GLORL(), episodes=1e13)
 
 
