@@ -1,5 +1,6 @@
 """Numbers and learners, as sentences and legends give them."""
 
+import re
 from typing import Any
 
 from cmdp_core.runs.learners import label_of, standing_of
@@ -25,6 +26,15 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def literal(text: str, limit: int = 60) -> str:
+    """A user's text, cut to ``limit`` letters, such that nothing in it is read as markup.
+
+    An invisible word joiner breaks up tags, entities and the palette's "@blue".
+    """
+    text = text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return re.sub("([<&@])", "\\1\N{WORD JOINER}", text)
+
+
 def role_of(learner: Any) -> str:
     """The learner's role in the palette. GL-ORL takes that of its set."""
     return getattr(learner, "confidence_set", _ROLES.get(type(learner).__name__, "yours"))
@@ -32,5 +42,5 @@ def role_of(learner: Any) -> str:
 
 def legend_of(learner: Any) -> str:
     """The learner's name and its standing. Uniform play claims nothing, so it needs none."""
-    label = label_of(learner)
+    label = literal(label_of(learner))
     return label if role_of(learner) == "uniform" else f"{label}, {standing_of(learner)}"
