@@ -32,14 +32,14 @@ def cache_root() -> Path:
 
 
 @cache
-def _sources_hash(package: Path) -> str:
-    """Hash every file whose compiled code a function in ``package`` can call."""
+def cache_folder(package: Path) -> Path:
+    """Named by a hash of every file whose compiled code a function in ``package`` can call."""
     digest = hashlib.sha256(f"{sys.version} {numba.__version__} {np.__version__}".encode())
     for path in sorted({*Path(__file__).parent.glob("*.py"), *package.glob("*.py")}):
         source = path.read_bytes()
         if b"numerics.jit" in source or path.name.startswith("jit"):
             digest.update(source)
-    return digest.hexdigest()[:16]
+    return cache_root() / digest.hexdigest()[:16]
 
 
 class CompileCache(caching.NullCache):
@@ -51,7 +51,7 @@ class CompileCache(caching.NullCache):
 
     def _path(self, signature: Any, processor: Any) -> Path:
         key = hashlib.sha256(repr((signature, processor)).encode()).hexdigest()[:16]
-        return cache_root() / _sources_hash(self.package) / f"{self.name}-{key}.bin"
+        return cache_folder(self.package) / f"{self.name}-{key}.bin"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()

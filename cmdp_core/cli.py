@@ -1,0 +1,67 @@
+"""The ``cmdp-lab`` command. Each subcommand imports only what it needs."""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def parser() -> argparse.ArgumentParser:
+    server = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
+    server.add_argument("--port", type=int, help="default: the first free one")
+    server.add_argument("--no-browser", action="store_true", help="only print the address")
+    about = "With no command, open the app in a browser."
+    top = argparse.ArgumentParser(prog="cmdp-lab", description=about, parents=[server])
+    commands = top.add_subparsers(dest="command", metavar="command")
+    lessons = commands.add_parser("lessons", help="open the course in JupyterLab", parents=[server])
+    check = commands.add_parser("check", help="test the claims of both papers")
+    export = commands.add_parser("export", help="write the course as a static site")
+    top.add_argument("--classroom", action="store_true", help="open the app to the local network")
+    lessons.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("~/cmdp-lab-lessons"),
+        help="where your copy is kept (default: %(default)s)",
+    )
+    check.add_argument("keys", nargs="*", metavar="KEY", help="these checks only")
+    check.add_argument("--long", action="store_true", help="include the checks that take long")
+    check.add_argument("--seed", type=int, default=0)
+    check.add_argument("--report", type=Path, metavar="FILE.html", help="also write a report")
+    export.add_argument("folder", type=Path)
+    return top
+
+
+def run(options: argparse.Namespace) -> int:
+    if options.command and options.classroom:
+        raise ValueError("--classroom is for the app alone, not for a command.")
+    if options.command == "check":
+        from cmdp_core.viz.check_report import run_checks
+
+        chosen = {name: getattr(options, name) for name in ("keys", "long", "seed", "report")}
+        return run_checks(**chosen)
+    if options.command == "export":
+        from cmdp_core.viz.site import export
+
+        print(f"Open {export(options.folder.expanduser())}")
+        return 0
+    from cmdp_core.viz import launch
+
+    if options.command == "lessons":
+        launch.lessons(options.folder.expanduser(), options.port, not options.no_browser)
+    else:
+        launch.app(options.port, not options.no_browser, options.classroom)
+    return 0
+
+
+def main(arguments: list[str] | None = None) -> int | str:
+    """An exit code, or one sentence on what went wrong."""
+    try:
+        return run(parser().parse_args(arguments, argparse.Namespace(port=None, no_browser=False)))
+    except (ValueError, OSError) as error:
+        return f"cmdp-lab: {error}"
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main())

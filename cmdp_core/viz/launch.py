@@ -1,0 +1,94 @@
+"""Start the app's server, or JupyterLab on a student's own copy of the lessons."""
+
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from cmdp_core.viz.folders import APP, LESSONS
+
+LOOPBACK = "127.0.0.1"
+
+
+def app(port: int | None, open_browser: bool, classroom: bool) -> None:
+    """Serve until Ctrl-C."""
+    address = "0.0.0.0" if classroom else LOOPBACK
+    port = free_port(address, port, usual=8501)
+    print(f"CMDP Lab is starting at http://{LOOPBACK}:{port}. Ctrl-C stops it.", flush=True)
+    if classroom:
+        urls = " or ".join(f"http://{host}:{port}" for host in _network_addresses())
+        print("Classroom mode: anyone on this network can open it, with no password.")
+        print(f"Tell the class: {urls}" if urls else "This machine is on no network.", flush=True)
+    if open_browser:
+        threading.Thread(target=_open_when_ready, args=[port], daemon=True).start()
+    from streamlit.web import cli
+
+    # Streamlit's own welcome would look up this machine's public address.
+    flags = [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
+    cli.main(["run", str(APP / "main.py"), *flags, "--logger.hideWelcomeMessage=true"])
+
+
+def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
+    """Serve JupyterLab until Ctrl-C."""
+    port = free_port(LOOPBACK, port, usual=8888)
+    copy_lessons(folder)
+    print(f"Your copy of the lessons is in {folder.resolve()}. Your edits stay.", flush=True)
+    from jupyterlab.labapp import LabApp
+
+    from cmdp_core.viz.precompile import in_background
+
+    with in_background():
+        LabApp.launch_instance(
+            [
+                f"--ServerApp.root_dir={folder.resolve()}",
+                f"--ServerApp.ip={LOOPBACK}",
+                f"--ServerApp.port={port}",
+                f"--LabApp.open_browser={open_browser}",
+                f"--LabApp.default_url=/lab/tree/{min(LESSONS.glob('*.ipynb')).name}",
+                "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+                "--LabApp.news_url=None",
+                "--ServerApp.allow_root=True",  # as in a container; it still needs its token
+            ]
+        )
+
+
+def copy_lessons(folder: Path) -> None:
+    """Add the lessons that ``folder`` lacks. A file that is there is never touched."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for lesson in LESSONS.iterdir():
+        if lesson.is_file():
+            with suppress(FileExistsError), (folder / lesson.name).open("xb") as copy:
+                copy.write(lesson.read_bytes())
+
+
+def free_port(address: str, wanted: int | None, *, usual: int) -> int:
+    """The port that was asked for, or else the first free one from the usual one up."""
+    if wanted is not None and not 0 < wanted < 65536:
+        raise ValueError(f"--port must be from 1 to 65535, not {wanted}.")
+    for port in [wanted] if wanted else range(usual, usual + 100):
+        with suppress(OSError), socket.create_server((address, port)):
+            return port
+    raise ValueError(
+        f"Port {wanted or usual} is in use or not allowed; choose another with --port."
+    )
+
+
+def _network_addresses() -> list[str]:
+    return [
+        entry.address
+        for entries in psutil.net_if_addrs().values()
+        for entry in entries
+        if entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
+    ]
+
+
+def _open_when_ready(port: int) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((LOOPBACK, port)):
+            webbrowser.open(f"http://{LOOPBACK}:{port}")
+            return
+        time.sleep(0.05)

@@ -1,0 +1,87 @@
+"""Start CMDP Lab from a checkout, with nothing but Python 3.11 or later.
+
+    python run.py [options]    the app; also: lessons, check, export DIR, --help
+    python run.py test         the tests; further arguments go to pytest
+
+The first run installs the dependencies into .venv, and later ones do so only if they changed.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import venv
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+RECORD = VENV / "installed.json"
+"""Written last, so an installation that was interrupted has none."""
+
+
+def needs(testing: bool) -> set[str]:
+    """All that an installation depends on. A virtual environment cannot be moved."""
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    extras = project["optional-dependencies"]
+    for_tests = extras["test"] + extras["dask"] if testing else []
+    return {str(ROOT), *project["dependencies"], *for_tests}
+
+
+def installed() -> set[str]:
+    try:
+        return set(json.loads(RECORD.read_text(encoding="utf-8"))) if PYTHON.exists() else set()
+    except (OSError, ValueError):
+        return set()
+
+
+def install(testing: bool) -> None:
+    # SQLite's lock is the one in the standard library that works everywhere and dies with us.
+    with closing(sqlite3.connect(ROOT / ".venv.lock", timeout=3600)) as lock:
+        print("Setting up .venv. This takes a few minutes, once.", flush=True)
+        lock.execute("BEGIN EXCLUSIVE")
+        present = installed()
+        if needs(testing) <= present:  # another start did it while we waited
+            return
+        RECORD.unlink(missing_ok=True)
+        if str(ROOT) not in present:
+            venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
+        target = ".[test]" if testing else "."
+        subprocess.run([PYTHON, "-m", "pip", "install", "-e", target], cwd=ROOT, check=True)
+        RECORD.write_text(json.dumps(sorted(needs(testing))), encoding="utf-8")
+
+
+def main(arguments: list[str]) -> int | str:
+    """An exit code, or one sentence on what went wrong."""
+    if sys.version_info < (3, 11):  # noqa: UP036 (any Python may be asked to run this file)
+        return f"CMDP Lab needs Python 3.11 or later, and this is {sys.version.split()[0]}."
+    testing = arguments[:1] == ["test"]
+    try:
+        if not needs(testing) <= installed():
+            install(testing)
+    except KeyboardInterrupt:
+        return "The installation was interrupted; run the same command to start it again."
+    except subprocess.CalledProcessError:
+        return "The installation failed, as reported above; run the same command to try again."
+    except (OSError, sqlite3.Error) as error:
+        return f"Cannot install into {ROOT} ({error}); copy it to a folder that you can write to."
+    if testing:
+        os.chdir(ROOT)
+    module = ["pytest", "-n", "2", *arguments[1:]] if testing else ["cmdp_core.cli", *arguments]
+    command = [str(PYTHON), "-m", *module]
+    if os.name != "nt":
+        os.execv(PYTHON, command)
+    try:
+        return subprocess.call(command)
+    except KeyboardInterrupt:
+        return 130
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,75 @@
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+from cmdp_core import cli
+from cmdp_core.viz import launch
+from cmdp_core.viz.folders import LESSONS
+
+ROOT = Path(__file__).parents[2]
+
+
+def listening_on(url):
+    port = int(url.rpartition(":")[2])
+    servers = psutil.Process().children()
+    sockets = [entry for server in servers for entry in server.net_connections()]
+    return {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN and s.laddr.port == port}
+
+
+def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, serve, page, drawn):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    site = tmp_path / "site"
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    assert len(list(site.glob("cmdp_core/lessons/*.ipynb"))) == len(list(LESSONS.glob("*.ipynb")))
+    before = set(site.rglob("*"))
+    program = (
+        f"import sys, cmdp_core.cli as cli; assert cli.__file__.startswith({str(site)!r});"
+        "sys.exit(cli.main())"
+    )
+    arguments = ["-P", "-B", "-c", program, "--no-browser", "--port={port}"]
+    url = serve(arguments, PYTHONPATH=str(site), PYTHONDONTWRITEBYTECODE="1")
+    page.goto(url)
+    assert drawn().get_attribute("data-scene")
+    assert listening_on(url) == {"127.0.0.1"}
+    assert set(site.rglob("*")) == before, "a read-only installation would have failed"
+
+
+@pytest.mark.parametrize(("flags", "address"), [([], "127.0.0.1"), (["--classroom"], "0.0.0.0")])
+def test_only_a_classroom_is_open_to_the_network(flags, address, monkeypatch, capsys):
+    started = []
+    monkeypatch.setattr("streamlit.web.cli.main", started.extend)
+    monkeypatch.setattr(launch, "_network_addresses", lambda: ["192.0.2.7"])
+    assert cli.main(["--no-browser", *flags]) == 0
+    assert f"--server.address={address}" in started
+    said = capsys.readouterr().out
+    assert ("anyone on this network" in said) == ("http://192.0.2.7:" in said) == bool(flags)
+
+
+def test_a_busy_port_is_passed_over_or_named():
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert launch.free_port("127.0.0.1", None, usual=port) > port
+        for arguments in ["--port", str(port)], ["--port", str(port), "lessons"]:
+            assert f"Port {port} is in use" in cli.main(arguments)
+
+
+def test_a_students_edits_are_never_overwritten(tmp_path):
+    launch.copy_lessons(tmp_path)
+    edited, deleted, *_ = sorted(tmp_path.glob("*.ipynb"))
+    edited.write_text("my answers")
+    deleted.unlink()
+    launch.copy_lessons(tmp_path)
+    assert edited.read_text() == "my answers"
+    assert deleted.read_bytes() == (LESSONS / deleted.name).read_bytes()
+
+
+def test_a_folder_that_cannot_be_made_gets_one_sentence(tmp_path):
+    (tmp_path / "a file").touch()
+    assert "a file" in cli.main(["lessons", str(tmp_path / "a file" / "course")])
