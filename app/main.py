@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from cmdp_core.viz.web.routes import routes
+from cmdp_core.viz.web.startup import head_start
 
 HERE = Path(__file__).resolve().parent
 
@@ -15,4 +16,9 @@ def apologise(_error: Exception) -> bool:
     return True
 
 
-app = st.App(HERE / "menu.py", routes=routes(HERE.parent / "lessons"), on_script_error=apologise)
+app = st.App(
+    HERE / "menu.py",
+    routes=routes(HERE.parent / "lessons"),
+    lifespan=head_start,
+    on_script_error=apologise,
+)

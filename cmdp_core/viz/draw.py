@@ -51,7 +51,7 @@ def line(
     counts = np.searchsorted(x, until, side="right")
     tips = [compact(values)[np.maximum(counts - 1, 0), None] for values in (x, y)]
     tip = markers(each(tips[0]), each(tips[1]), role, size=9, visible=each(counts > 0))[0]
-    tip |= {key: plotly[key] for key in plotly.keys() & {"opacity", "visible"}}
+    tip |= {key: plotly[key] for key in ("opacity", "visible") if key in plotly}
     trace |= {"x": upto(x, counts), "y": upto(y, counts)}
     trace["meta"] = {"symbol": style(role).symbol}
     return [trace | plotly, tip | _ORNAMENT]
@@ -135,7 +135,7 @@ def arrows(
     x, y = (_like(join(ends[..., axis, :]), tails, heads) for axis in (0, 1))
     sizes = [0, 14, 0] * ends.shape[-3]
     head = {"symbol": "arrow", "angleref": "previous", "size": sizes, "color": color(role)}
-    look = {"mode": "lines+markers", "marker": head | {"opacity": 1, "line": {"width": 0}}}
+    look: Trace = {"mode": "lines+markers", "marker": head | {"opacity": 1, "line": {"width": 0}}}
     return line(x, y, role, name, width=width, dash="solid", **(look | plotly))
 
 
@@ -157,7 +157,7 @@ def ellipse(
     x, *others = (_like(values, center, shape) for values in np.moveaxis(points, -1, 0))
     if len(others) == 0:
         ends = {"symbol": "line-ns-open", "size": 18, "color": color(role), "line": {"width": 3}}
-        look = {"mode": "lines+markers", "marker": ends, "width": 5}
+        look: Trace = {"mode": "lines+markers", "marker": ends, "width": 5}
         return line(x, [level, level], role, name, **(look | options))
     if len(others) == 1:
         return line(x, others[0], role, name, fill=fill, **options)

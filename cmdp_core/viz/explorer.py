@@ -126,8 +126,10 @@ def _control(setting: Setting, value: Any) -> widgets.Widget:
             return widgets.FloatSlider(readout_format=".3g", **slider)
         return (widgets.BoundedIntText if setting.typed else widgets.IntSlider)(**slider)
     if isinstance(setting, Choice | Several):
-        kind = widgets.Dropdown if isinstance(setting, Choice) else widgets.SelectMultiple
-        return kind(options=[(label, key) for key, label in setting.options.items()], **common)
+        options = [(label, key) for key, label in setting.options.items()]
+        if isinstance(setting, Several):
+            return widgets.SelectMultiple(options=options, rows=len(options), **common)
+        return widgets.Dropdown(options=options, **common)
     return widgets.Checkbox(indent=False, **common)
 
 

@@ -38,7 +38,7 @@ class Scene:
 
     def content(self) -> dict[str, Any]:
         """All that the player needs, with tracks still in place."""
-        content = {
+        content: dict[str, Any] = {
             "panels": [panel.content() for panel in self.panels],
             "frames": list(self.frames),
             "says": track_of(self.says),
@@ -47,7 +47,7 @@ class Scene:
             "rate": self.frames_per_second,
             "hues": HUES,
         }
-        for part in [*content["panels"], content["says"]]:  # type: ignore[misc]
+        for part in [*content["panels"], content["says"]]:
             self._check_lengths(part)
         return content
 
@@ -74,7 +74,8 @@ class Scene:
     def non_finite(self) -> list[str]:
         """The titles of panels with a NaN or an infinity, drawn or in words. Gaps do not count."""
         content = self.content()
-        parts = [*content["panels"], {"title": "", "says": [content["says"], self.notices]}]
+        rest = {"title": "", "says": [content["says"], self.notices]}
+        parts: list[Any] = [*content["panels"], rest]
         return [part["title"] for part in parts if not _is_finite(part)]
 
     def save(self, path: str | Path) -> Path:

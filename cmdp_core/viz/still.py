@@ -1,6 +1,7 @@
 """A scene's last frame as a small SVG, for a saved notebook that is read without a kernel."""
 
 import html
+import math
 import re
 import textwrap
 from collections.abc import Callable, Iterator
@@ -12,7 +13,7 @@ from cmdp_core.numerics.arrays import Floats
 from cmdp_core.viz.palette import HUES
 from cmdp_core.viz.scene import Scene
 
-WIDTH, HEIGHT = 420, 400  # of one panel
+WIDTH, HEIGHT = 420, 375  # of one panel
 LEFT, RIGHT, TOP, BOTTOM = 60, 405, 30, 240  # of its plot
 DASHES = {"solid": "none", "dot": "2 3", "dash": "7 5", "longdash": "12 5"}
 
@@ -157,15 +158,17 @@ def _cells(trace: dict[str, Any], xs: Floats, ys: Floats) -> Iterator[str]:
     xs, ys, z = xs[::skip_x], ys[::skip_y], np.ma.filled(trace["z"], 0)[::skip_y, ::skip_x]
     width, height = _spacing(xs, RIGHT - LEFT), _spacing(ys, BOTTOM - TOP)
     floor = max(trace["zmin"], 0)
+    lefts, tops = (xs - width / 2).tolist(), (ys - height / 2).tolist()
     for (row, column), value in np.ndenumerate((z - floor) / (trace["zmax"] - floor)):
         paint = _paint(f"@{'blue' if value > 0 else 'orange'}/{min(abs(value), 1):.2f}")
-        yield _rectangle(xs[column] - width / 2, ys[row] - height / 2, width, height, paint)
+        yield _rectangle(lefts[column], tops[row], width, height, paint)
 
 
 def _words(traces: list[dict[str, Any]], says: str) -> Iterator[str]:
     """The legend, and then the sentence."""
     left, top = 8.0, BOTTOM + 48
-    named = {t["name"]: t for t in reversed(traces) if t.get("name") and t["type"] != "heatmap"}
+    listed = [t for t in traces if t.get("showlegend", t["type"] != "heatmap") and t.get("name")]
+    named = {trace["name"]: trace for trace in reversed(listed)}
     for name, trace in reversed(named.items()):
         length = 24 + 6.2 * len(_plain(name))
         left, top = (left, top) if left + length < WIDTH else (8, top + 15)
@@ -176,13 +179,14 @@ def _words(traces: list[dict[str, Any]], says: str) -> Iterator[str]:
 
 
 def _path(points: Floats) -> str:
-    """Whole pixels, with no point twice in a row; a gap lifts the pen."""
+    """Points within two pixels of the last are left out. A gap lifts the pen."""
     steps, last = [], None
-    for left, top in np.clip(points, -9999, 9999).round():
-        here = None if np.isnan(left + top) else f"{left:.0f} {top:.0f}"
-        if here and here != last:
-            steps.append(("L" if last else "M") + here)
-        last = here
+    for here in np.clip(points, -9999, 9999).tolist():
+        if math.isnan(sum(here)):
+            last = None
+        elif last is None or math.dist(here, last) > 2:
+            steps.append(f"{'L' if last else 'M'}{here[0]:.1f} {here[1]:.1f}")
+            last = here
     return "".join(steps)
 
 

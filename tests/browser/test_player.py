@@ -35,6 +35,29 @@ def test_it_plays_pauses_steps_scrubs_and_replays(page, open_file):
     assert int(player.get_attribute("data-frame")) < 20
 
 
+def test_a_frame_looks_the_same_however_it_was_reached(page, open_file):
+    page.emulate_media(reduced_motion="reduce")
+    player = open_file()
+    for frame in ("10", "11", "30"):
+        page.get_by_label("Frame").fill(frame)
+        expect(player).to_have_attribute("data-frame", frame)
+    stepped, redrawn = (
+        page.locator(".js-plotly-plot")
+        .nth(1)
+        .evaluate(
+            """async plot => {
+            const read = () => [...plot.querySelectorAll('.scatterlayer path')].map(
+                path => path.getAttribute('d') + path.getAttribute('transform'));
+            const before = read();
+            await Plotly.newPlot(plot, plot.data, plot.layout);
+            return [before, read()];
+        }"""
+        )
+    )
+    assert len(stepped) >= 4
+    assert sorted(stepped) == sorted(redrawn)
+
+
 def test_reduced_motion_the_theme_a_narrow_window_and_pictures(page, open_file):
     page.emulate_media(reduced_motion="reduce")
     player = open_file(dim=1)

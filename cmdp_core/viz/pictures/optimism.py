@@ -23,14 +23,14 @@ def q_panel(
     traces = []
     for a, name in enumerate(env.action_names):
         level = [optimal[a]] * 2
-        quiet = {"showlegend": False, "width": 1.8}
+        quiet: dict[str, Any] = {"showlegend": False, "width": 1.8}
         traces += draw.line(
             episodes[[0, -1]], level, series(a), f"Q*, {name}", dash="dash", **quiet
         )
         traces += draw.line(episodes, q[:, a], series(a), name, until=episodes)
         if unclipped:
             label = f"unclipped, {name}"
-            options = quiet | {"dash": "dot", "until": episodes, "width": 2.2}
+            options: dict[str, Any] = quiet | {"dash": "dot", "until": episodes, "width": 2.2}
             traces += draw.line(episodes, raw[:, a], series(a), label, **options)
     traces += draw.key("truth", "Q*")
     traces += draw.key("text", "unclipped", dash="dot") if unclipped else []

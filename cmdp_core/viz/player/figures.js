@@ -83,6 +83,7 @@ function dressAxis(axis, look) {
     zerolinecolor: look.paint("@grey/0.4"),
     showline: true,
     showspikes: false,
+    ticklabeloverflow: "allow", // spares Plotly from measuring every label
     fixedrange: true,
     automargin: axis.type === "category" || Boolean(axis.ticktext),
     tickangle: axis.type === "category" ? "auto" : 0,
@@ -93,6 +94,20 @@ function dressAxis(axis, look) {
     ...axis,
     title: { standoff: 6, font: { size: look.size }, ...axis.title },
   };
+}
+
+/** Move the points of a figure whose axes stay as they are, in half the time of `plot`. */
+function movePoints(element, { data }) {
+  const atOnce = { duration: 0, redraw: false };
+  return Plotly.animate(element, { data }, { mode: "immediate", frame: atOnce, transition: atOnce });
+}
+
+/** All of a figure that `movePoints` cannot change; null if it is more than lines and markers. */
+function fixedPart({ data, layout }) {
+  const simple = (trace) => trace.type === "scatter" && !Array.isArray(trace.text);
+  const rest = data.map(({ x, y, ...others }) => [others, x?.length > 0]);
+  const numeric = layout.xaxis?.range && layout.yaxis?.range;
+  return numeric && data.every(simple) ? JSON.stringify([layout, rest]) : null;
 }
 
 /** Draw `figure` in `element`, at the element's size, keeping any 3-D camera. */

@@ -85,17 +85,20 @@ class PanelView {
   }
 
   async draw(frame, look) {
-    const { clientWidth, clientHeight } = this.plot;
-    const state = [this.moves && frame, look.key, clientWidth, clientHeight].join();
-    if (!this.panel.data || state === this.drawn || !clientWidth) return;
-    this.drawn = state;
-    await plot(this.plot, this.figures[0], look);
-    if (!this.pinnedPlot.hidden) await plot(this.pinnedPlot, this.figures[1], look);
+    const box = [look.key, this.plot.clientWidth, this.plot.clientHeight].join();
+    if (!this.panel.data || !this.plot.clientWidth) return;
+    const [[figure, pinned], before] = [this.figures, this.drawn?.box === box && this.drawn];
+    if (before && (before.frame === frame || !this.moves)) return;
+    const fixed = fixedPart(figure);
+    this.drawn = { box, frame, fixed };
+    if (!this.pinnedPlot.hidden) plot(this.pinnedPlot, pinned, look);
+    await (fixed && fixed === before.fixed ? movePoints : plot)(this.plot, figure, look);
   }
 
   destroy() {
     this.observer.disconnect();
-    [this.plot, this.pinnedPlot].forEach((node) => Plotly.purge(node));
+    const purge = () => [this.plot, this.pinnedPlot].forEach((node) => Plotly.purge(node));
+    setTimeout(purge, 1000); // after any drawing that is under way
     this.node.remove();
   }
 }

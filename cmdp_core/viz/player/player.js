@@ -1,13 +1,13 @@
 // The player: a clock that drops frames rather than fall behind, and the panels that follow it.
 //
-//   const player = cmdpLab.mount(parent, { ownsPage, onPreset, onOpen });
+//   const player = cmdpLab.mount(parent, { ownsPage, busy, onPreset, onOpen });
 //   player.show(message);    // from cmdp_core.viz.player.message
 //
 // A message's `cue`, { id, frame }, starts it afresh whenever the id is new. Otherwise a new
 // scene takes over at the old one's place.
 
 const SECONDS_AT_END = 4;
-const NARROWEST_PANEL = 270;
+const NARROWEST_PANEL = 240;
 
 class Player {
   views = [];
@@ -37,8 +37,13 @@ class Player {
     this.sight = new IntersectionObserver((seen) => (this.visible = seen.at(-1).isIntersecting));
     this.sight.observe(this.root);
     // No host announces a change of theme, or of what stands above the player.
-    this.watch = setInterval(() => this.scene && this.visible && this.fit(), 250);
+    this.watch = setInterval(() => this.ready && this.visible && this.fit(), 250);
     requestAnimationFrame((time) => this.tick(time));
+  }
+
+  /** A notebook takes cells out of the page, or hides them, as it scrolls. */
+  get ready() {
+    return this.scene && this.root.checkVisibility();
   }
 
   get last() {
@@ -133,8 +138,8 @@ class Player {
     const seconds = Math.min((time - (this.time ?? time)) / 1000, 0.5);
     this.time = time;
     try {
-      if (this.scene && this.playing && this.visible && this.last) this.advance(seconds);
-      if (this.scene && this.stale) await this.draw();
+      if (this.ready && this.playing && this.visible && this.last) this.advance(seconds);
+      if (this.ready && this.stale) await this.draw();
     } finally {
       requestAnimationFrame((next) => this.tick(next));
     }
@@ -143,6 +148,7 @@ class Player {
   advance(seconds) {
     const before = this.frame;
     if (this.root.dataset.scene !== this.message.id) return; // first show where it starts
+    if (this.host.busy?.()) return; // leave the processor to the scene that is coming
     if (before < this.last) {
       const frames = seconds * this.scene.rate * this.bar.speed.value;
       this.position = Math.min(this.position + frames, this.last);
@@ -186,7 +192,7 @@ class Player {
     this.fit();
     this.stale = false;
     for (const view of views) view.prepare(frame, pinnedFrame, this.look);
-    for (const view of views) await view.draw(frame, this.look);
+    await Promise.all(views.map((view) => view.draw(frame, this.look)));
     Object.assign(this.root.dataset, { scene: message.id, frame, playing: this.playing });
   }
 

@@ -7,7 +7,8 @@ function library(src) {
   }));
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data: bytes, parentElement: parent, setTriggerValue }) {
+  const data = JSON.parse(new TextDecoder().decode(bytes));
   const loaded = library(data.library);
   if (!data.scene) {
     // Replace the address, where st.query_params would add to the history at every change.
@@ -15,12 +16,12 @@ export default function ({ data, parentElement, setTriggerValue }) {
     if (data.present) document.body.classList.add("cmdp-presenting");
     return;
   }
-  const parent = parentElement;
   parent.send = setTriggerValue;
   loaded.then(() => {
     if (!parent.isConnected) return;
     parent.player ??= window.cmdpLab.mount(parent, {
       ownsPage: true,
+      busy: () => parent.closest('[data-stale="true"]'),
       onPreset: (step) => parent.send("preset", step),
       onOpen: (settings) => parent.send("open", settings),
     });

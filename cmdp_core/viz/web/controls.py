@@ -30,6 +30,7 @@ def presets(topic: Topic, visitor: Visitor) -> None:
         key=key,
         on_change=choose,
         label_visibility="collapsed",
+        wrap=True,
     )
 
 
@@ -65,7 +66,7 @@ def _widget(setting: Setting, value: Any, **common: Any) -> None:
     elif isinstance(setting, Choice | Several):
         common |= {"options": list(setting.options), "format_func": setting.options.__getitem__}
         if isinstance(setting, Several):
-            st.pills(label, selection_mode="multi", **common)
+            st.pills(label, selection_mode="multi", wrap=True, **common)
         elif len("".join(setting.options.values())) <= SEGMENTS_FIT:
             st.segmented_control(label, required=True, **common)
         else:

@@ -1,5 +1,7 @@
 """Draw a topic as a Streamlit page."""
 
+import json
+import time
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +34,7 @@ def show(key: str | Topic) -> None:
     address = {"library": routes.library_url(), "query": topic.query_string(visitor.values)}
     st.set_page_config(page_title=f"{topic.title} · CMDP Lab")
     st.html(_STYLE)
-    _component(key="cmdp-address", data=address | {"present": visitor.present})
+    _component(key="cmdp-address", data=_packed(address | {"present": visitor.present}))
     _header(topic, visitor)
     status = st.container(key="cmdp-status").empty()
     try:
@@ -47,10 +49,15 @@ def show(key: str | Topic) -> None:
     message["files"] = routes.download_urls(topic, visitor.values)
     _component(
         key=f"cmdp-player-{topic.key}",
-        data=message,
+        data=_packed(message),
         on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
         on_open_change=partial(_on_trigger, topic, visitor, "open"),
     )
+
+
+def _packed(message: object) -> bytes:
+    """Given anything but bytes, Streamlit imports pandas to see if it is a table."""
+    return json.dumps(message).encode()
 
 
 def _header(topic: Topic, visitor: Visitor) -> None:
@@ -75,10 +82,11 @@ def _header(topic: Topic, visitor: Visitor) -> None:
 
 def _wait_for(topic: Topic, values: Values, status: DeltaGenerator) -> Scene:
     """When the visitor moves a control, Streamlit raises from ``status.progress``."""
+    began = time.monotonic()
     with JOBS.watching(topic, values) as job:
         if not job.done.wait(QUIET_SECONDS):
             while not job.done.is_set():
-                status.progress(job.fraction, job.status)
+                status.progress(job.fraction, f"{job.status} ({time.monotonic() - began:.0f} s)")
                 job.done.wait(0.15)
             status.empty()
         return job.result()
