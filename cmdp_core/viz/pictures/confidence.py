@@ -101,7 +101,7 @@ def run_set_panel(run: Any, *, state: int, action: int, row: int, about: str = "
     def sentence(visits: int, reach: float, inside: bool) -> str:
         start = f"After {counted(visits, 'visit')} its {size} is <b>{rounded(reach)}</b>"
         if inside and reach > 3 * room > 0:
-            return f"{start}: {reach / room:,.0f} times the feasible set's radius."
+            return f"{start}, or {reach / room:,.0f} times the feasible set's radius."
         return f"{start}, and the truth is {'inside' if inside else '<b>outside</b>'}."
 
     visits = frames.visits[:, state, action]
