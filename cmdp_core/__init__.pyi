@@ -43,3 +43,4 @@ from .studies.averages import race as race
 from .viz.explorer import explore as explore
 from .viz.notebook import Player as Player
 from .viz.topics import scene as scene
+from .viz.watch import watch as watch

@@ -1,0 +1,23 @@
+"""Watch any run."""
+
+from typing import Any
+
+from cmdp_core.contextual.run import ContextualRun
+from cmdp_core.runs.run import Run
+from cmdp_core.viz.notebook import Player
+from cmdp_core.viz.pictures import contextual_run
+
+
+def watch(run: Run, **options: Any) -> Player:
+    """Play what ``simulate`` returned, in a notebook. ``.save("run.html")`` plays anywhere.
+
+    The panels are those that the run can support. For a contextual MDP the options are ``state``
+    and ``action`` (by number or name), ``step``, ``row`` (of W) and ``log`` (the regret's axes).
+    """
+    if not isinstance(run, Run):
+        raise ValueError(f"run must be what simulate returns, not {run!r}.")
+    if isinstance(run, ContextualRun):
+        return Player(contextual_run.run_scene(run, **options))
+    from cmdp_core.viz.pictures import adversarial_run
+
+    return Player(adversarial_run.run_scene(run, **options))
