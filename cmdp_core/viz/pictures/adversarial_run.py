@@ -1,0 +1,162 @@
+"""One run on a linear MDP: its rewards, its policy, its estimates and its regret by layer."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.session import LinearRun
+from cmdp_core.numerics.arrays import Bools, Floats, Ints
+from cmdp_core.viz import draw
+from cmdp_core.viz.palette import series
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.words import counted, legend_of, role_of, rounded
+from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.tracks import each
+
+MAX_STATES, MAX_LAYERS = 20, 10
+"""Past these, the pictures show an evenly spread sample. The sentences still use them all."""
+
+
+def run_scene(run: LinearRun) -> Scene:
+    """Any learner on any linear MDP. A run without frames shows how it ended."""
+    env, frames = run.env, run.frames
+    marks = np.array([frame.episode for frame in frames] or [run.episodes])
+    tables = np.array([f.probabilities for f in frames] or [env.probabilities(run.policy)])
+    local = np.array([frame.local_regret for frame in frames] or [run.local_regret])
+    total = env.total_reward_weights(run.episodes)
+    best = _largest(env.evaluate(env.best_policy(total), total).q)
+    foresight = ~(best & _largest(env.at_nodes(total))).any(axis=2)
+    panels = [_rewards_panel(run, marks), _policy_panel(run, tables, best, foresight)]
+    if frames and frames[0].q_estimates is not None:
+        panels.append(_estimates_panel(run, best))
+    return Scene([*panels, _layers_panel(run, marks, local)], clock("Episode", marks))
+
+
+def describe(env: LinearMDP) -> str:
+    """The instance in a few words."""
+    states = "a continuum of" if env.n_states == np.inf else f"{env.n_states:,.0f}"
+    name = "Your MDP" if env.name == "from tables" else f"The {env.name} MDP"
+    return f"{name}: {states} states a layer, d = {env.dim}, H = {env.horizon}"
+
+
+def regret_title(env: LinearMDP) -> str:
+    return "regret" if env.exact else "regret, by quadrature"
+
+
+def _largest(table: Floats) -> Bools:
+    """The actions that tie for the largest entry of an (H, N, K) table."""
+    return table >= table.max(axis=2, keepdims=True) - 1e-9 * max(1.0, table.max())
+
+
+def _shown(env: LinearMDP) -> tuple[Ints, Ints]:
+    """The layers and the nodes that are drawn."""
+    n_nodes = len(env.nodes.groups)
+    return draw.thin(env.horizon, points=MAX_LAYERS), draw.thin(n_nodes, points=MAX_STATES)
+
+
+def _state_map(env: LinearMDP, cells: Floats, name: str, **options: Any) -> dict[str, Any]:
+    """A heatmap, (F, rows, states), on [0, 1]. Each layer has the same number of rows."""
+    (layers, nodes), rows = _shown(env), cells.shape[1]
+    block = rows // len(layers)
+    ticks = {block * i + (block - 1) / 2: str(h + 1) for i, h in enumerate(layers)}
+    place: dict[str, Any] = {"x": np.arange(len(nodes)), "y": np.arange(rows), "limits": (0, 1)}
+    traces = draw.heatmap(each(cells), name, **place, **options)
+    for edge in np.arange(block, rows, block) - 0.5:
+        ends, look = [-0.5, len(nodes) - 0.5], {"hoverinfo": "skip", "meta": {"ornament": True}}
+        traces += draw.line(ends, [edge, edge], "text", width=1, **look)  # type: ignore[arg-type]
+    sample = len(nodes) < env.n_states
+    x = Axis(f"{len(nodes)} of the states" if sample else "state", range=(-0.5, len(nodes) - 0.5))
+    return {"traces": traces, "x": x, "y": Axis("layer", ticks=ticks, range=(rows - 0.5, -0.5))}
+
+
+def _rewards_panel(run: LinearRun, marks: Ints) -> Panel:
+    env, (layers, nodes) = run.env, _shown(run.env)
+    latest = np.maximum(marks - 1, 0)
+    rewards = env.at_nodes(env.reward_weights(latest, episodes=run.episodes))
+    moved = np.abs(rewards - rewards[0]).max(axis=(1, 2, 3))
+    cells = rewards[:, layers][:, :, nodes].swapaxes(2, 3).reshape(len(marks), -1, len(nodes))
+    since = f"episode {latest[0] + 1:,}"
+    says = [
+        f"The rewards of episode {t + 1:,}"
+        + (f" differ from those of {since} by up to <b>{gap:.2f}</b>." if gap else ".")
+        for t, gap in zip(latest, moved, strict=True)
+    ]
+    about = f"{describe(env)}. A row for each action, from action 0 down."
+    return Panel("The adversary pays", about=about, says=says, **_state_map(env, cells, "reward"))
+
+
+def _policy_panel(run: LinearRun, tables: Floats, best: Bools, foresight: Bools) -> Panel:
+    env, (layers, nodes) = run.env, _shown(run.env)
+    coin = getattr(run.policy, "episode_coin", 0.0)
+    chances = (((1 - coin) * tables + coin / env.n_actions) * best).sum(axis=3)
+    by_layer = chances @ env.nodes.shares / env.nodes.shares.sum()
+    picture = _state_map(env, chances[:, layers][:, :, nodes], "chance of a best action")
+    rows, columns = np.nonzero(foresight[layers][:, nodes])
+    if len(rows):
+        name = "the best action pays less now"
+        picture["traces"] += draw.markers(columns, rows, "bonus", name, size=7, hoverinfo="skip")
+    last = f" and <b>{{1:.0%}}</b> in layer {env.horizon}" * (env.horizon > 1)
+    sentence = f"On average it is <b>{{0:.0%}}</b> in layer 1{last}."
+    return Panel(
+        "The policy sharpens" if role_of(run.learner) == "linexp3" else "The policy",
+        about="The chance of acting as the best fixed policy of the whole run does.",
+        says=[sentence.format(means[0], means[-1]) for means in by_layer],
+        **picture,
+    )
+
+
+def _estimates_panel(run: LinearRun, best: Bools) -> Panel:
+    env, (layers, nodes) = run.env, _shown(run.env)
+    truth = np.array([frame.q_true for frame in run.frames])
+    estimates = np.array([frame.q_estimates for frame in run.frames])
+    started = np.array([frame.episode > 0 for frame in run.frames])
+    low, high = -0.25 * env.horizon, 1.25 * env.horizon
+    traces = draw.line([0, env.horizon], [0, env.horizon], "truth", "no error", width=1.5)
+    shown = np.zeros_like(best)
+    shown[np.ix_(layers, nodes)] = True
+    for chosen, role, name in [(~best, "guide", "other actions"), (best, "estimate", "best")]:
+        x, y = (each(values[:, chosen & shown]) for values in (truth, estimates))
+        traces += draw.markers(x, y, role, name, size=6, visible=each(started))
+    outside = ((estimates < low) | (estimates > high))[:, shown].sum(axis=1)
+
+    def sentence(errors: Floats) -> str:
+        others = "" if best.all() else f", and by {rounded(errors[~best].mean())} for the others"
+        return f"Off by <b>{rounded(errors[best].mean())}</b> for the best actions{others}."
+
+    return Panel(
+        "Estimates of Q",
+        traces,
+        x=Axis("true Q", range=(0, env.horizon)),
+        y=Axis("estimated Q", range=(low, high)),
+        about="A point for each layer, state and action, averaged over the episodes so far.",
+        badge=[f"{counted(n, 'point')} off the scale" if n else "" for n in outside],
+        says=[
+            sentence(errors) if begun else "Nothing has been estimated yet."
+            for errors, begun in zip(np.abs(estimates - truth), started, strict=True)
+        ],
+    )
+
+
+def _layers_panel(run: LinearRun, marks: Ints, local: Floats) -> Panel:
+    traces = draw.curve(run.regret, role_of(run.learner), "total", until=marks, width=3.5)
+    for h in _shown(run.env)[0].tolist():
+        traces += draw.line(marks, local[:, h], series(h), f"layer {h + 1}", until=marks, width=2)
+
+    def sentence(parts: Floats) -> str:
+        total = f"Regret <b>{rounded(parts.sum())}</b>"
+        if 1 < len(parts) <= 4:
+            return f"{total} = {' + '.join(map(rounded, parts)).replace('+ −', '− ')}."
+        return f"{total}. Layer {parts.argmax() + 1} has the most, {rounded(parts.max())}."
+
+    return Panel(
+        "Regret, layer by layer",
+        traces,
+        x=Axis("episode"),
+        y=Axis(regret_title(run.env)),
+        about=f"{legend_of(run.learner)}. The layers' local regrets sum to the total (Lemma 1).",
+        says=[
+            sentence(parts) if mark else "Nothing has been played yet."
+            for mark, parts in zip(marks, local, strict=True)
+        ],
+    )
