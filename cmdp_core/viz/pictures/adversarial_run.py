@@ -7,6 +7,7 @@ import numpy as np
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.session import LinearRun
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
+from cmdp_core.runs.simulate import frame_schedule
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
@@ -16,6 +17,9 @@ from cmdp_core.viz.tracks import each
 
 MAX_STATES, MAX_LAYERS = 20, 10
 """Past these, the pictures show an evenly spread sample. The sentences still use them all."""
+
+RECORDED = 200
+"""A run with this many frames has one at each of ``even_marks``."""
 
 
 def run_scene(run: LinearRun) -> Scene:
@@ -31,6 +35,13 @@ def run_scene(run: LinearRun) -> Scene:
     if frames and frames[0].q_estimates is not None:
         panels.append(_estimates_panel(run, best))
     return Scene([*panels, _layers_panel(run, marks, local)], clock("Episode", marks))
+
+
+def even_marks(episodes: int) -> Ints:
+    """Up to 60 episodes to show, from 1 on. Equal ratios would crawl along a linear axis."""
+    recorded = frame_schedule(episodes, RECORDED)[1:]
+    wanted = np.append(1, episodes * np.linspace(0, 1, 60) ** 2)
+    return np.unique(recorded[np.searchsorted(recorded, wanted)])
 
 
 def describe(env: LinearMDP) -> str:

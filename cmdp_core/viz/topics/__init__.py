@@ -9,6 +9,13 @@ from cmdp_core.viz.topic import Topic
 
 MENU = {
     "start": "Start",
+    "contexts": "Contexts",
+    "ellipsoids": "Ellipsoids",
+    "optimism": "Optimism",
+    "regret": "Regret",
+    "lower-bound": "Lower bound",
+    "mgr": "MGR",
+    "linexp3": "LinExp3",
 }
 """Each topic's key and its name in the app's menu, in the menu's order."""
 

@@ -1,0 +1,181 @@
+"""MGR's two kinds of convergence: more draws remove the noise, and more paths the bias."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.adversarial.mgr_experiment import MGRExperiment, Moments
+from cmdp_core.adversarial.resampling import mgr_steps
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.runs.simulate import frame_schedule
+from cmdp_core.viz import draw
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.resampling import (
+    TRUTH,
+    circle_image,
+    mgr_panel,
+    relative_error,
+    running_mean,
+)
+from cmdp_core.viz.pictures.words import counted
+from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.tracks import each, upto
+
+FRAMES = 60
+ERROR = "error, as a share of ‖Σ<sup>−1</sup>‖"
+BLOWN_UP = 1e6
+"""The pictures stop at the M where the exact noise passes this multiple of ‖Σ⁻¹‖."""
+
+
+def draws_scene(experiment: MGRExperiment, n_draws: int, seed: int, about: str) -> Scene:
+    """Independent draws, and their running mean."""
+    experiment, moments, notices = _until_blown_up(experiment)
+    draws, inverse = experiment.draws(n_draws, seed=seed), moments.inverse
+    counts, means = frame_schedule(n_draws, FRAMES + 1)[1:], running_mean(draws)
+    size, n = np.linalg.norm(inverse), np.arange(1, n_draws + 1)
+    exact, bias = moments.error(n) / size, moments.bias[-1] / size
+    measured = relative_error(means, inverse)
+    traces = [draw.curve(exact, "truth", "exact, root mean square", log=True, width=2)]
+    if bias > exact[-1] / 30:
+        traces.append(draw.line([1, n_draws], [bias, bias], "bonus", "exact bias", width=2))
+    errors = Panel(
+        "Error against draws",
+        [*traces, draw.curve(measured, "estimate", "this mean", log=True, until=counts)],
+        x=Axis("draws", log=True),
+        y=Axis(ERROR, log=True),
+        about="The noise falls as 1/√draws. No number of draws removes the bias.",
+        says=[
+            f"Expect {share(exact[count - 1])} from {counted(count, 'draw')}. "
+            f"The bias is <b>{share(bias)}</b>."
+            for count in counts
+        ],
+    )
+    shown = {"latest draw": draws[counts - 1], "mean of draws": means[counts - 1]}
+    says = [
+        f"Each draw takes {counted(experiment.n_paths, 'fresh path')}. The latest is off by "
+        f"{share(one)}, and the mean by <b>{share(measured[count - 1])}</b>."
+        for count, one in zip(counts, relative_error(draws[counts - 1], inverse), strict=True)
+    ]
+    ellipses = mgr_panel(draws, inverse, counts, about=_ellipse_note(len(inverse)))
+    panels = [_matrices(inverse, shown, about, says), replace(ellipses, says=""), errors]
+    return Scene(panels, clock("Draw", counts), notices=notices)
+
+
+def paths_scene(experiment: MGRExperiment, n_draws: int, seed: int, about: str) -> Scene:
+    """One draw as it grows, beside the mean of all draws with as many paths."""
+    experiment, moments, notices = _until_blown_up(experiment)
+    features, inverse = experiment.features(seed=seed), moments.inverse
+    steps = mgr_steps(features, step_size=experiment.step_size)
+    counts = frame_schedule(experiment.n_paths, FRAMES)
+    hits, off = np.append(0, features.any(axis=1).cumsum()), relative_error(steps, inverse)
+    says = [
+        f"{hits[m]:,} of {counted(m, 'path')} took action {experiment.action}. "
+        f"This draw is off by <b>{share(off[m])}</b>."
+        for m in counts
+    ]
+    shown = {"this draw": steps[counts], "exact mean": moments.mean[counts]}
+    panels = [_matrices(inverse, shown, about, says)]
+    if len(inverse) > 1:
+        panels.append(_growing_ellipses(inverse, shown))
+    panels.append(_bias_and_noise(experiment, moments, counts, n_draws, seed))
+    return Scene(panels, clock("Path", counts), notices=notices)
+
+
+def share(value: float) -> str:
+    """A relative error in words."""
+    if value >= 10:
+        return f"{value:,.0f} times ‖Σ<sup>−1</sup>‖"
+    return "under 0.01%" if value < 1e-4 else f"{float(f'{100 * value:.2g}'):g}%"
+
+
+def _until_blown_up(experiment: MGRExperiment) -> tuple[MGRExperiment, Moments, list[str]]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        moments = experiment.moments()
+    wild = moments.variance > (BLOWN_UP * np.linalg.norm(moments.inverse)) ** 2
+    if not wild.any():
+        return experiment, moments, []
+    shorter = replace(experiment, n_paths=int(wild.argmax()))
+    notice = (
+        f"Stopped at M = {shorter.n_paths:,}: with β = {shorter.step_size:g} the exact noise has "
+        f"passed {BLOWN_UP:,.0f} times ‖Σ<sup>−1</sup>‖, and keeps growing."
+    )
+    return shorter, shorter.moments(), [notice]
+
+
+def _ellipse_note(dim: int) -> str:
+    if dim == 1:
+        return "With d = 1 each matrix is a number."
+    return "The unit circle's image under each matrix's first 2×2 block, made symmetric."
+
+
+def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[str]) -> Panel:
+    """The truth and the ``shown`` stacks side by side."""
+    dim, stacks = len(inverse), np.broadcast_arrays(inverse, *shown.values())
+    reach = max(float(np.abs(stack).max()) for stack in stacks)
+    traces, ticks = [], {}
+    for index, (name, stack) in enumerate(zip([TRUTH, *shown], stacks, strict=True)):
+        x = 1.15 * dim * index + np.arange(dim)
+        place: dict[str, Any] = {"x": x, "y": np.arange(dim), "limits": (-reach, reach)}
+        if dim <= 4 and reach < 999:
+            place["texttemplate"] = "%{z:.0f}" if reach >= 10 else "%{z:.1f}"
+        traces += draw.heatmap(each(stack), name, showscale=index == 0, **place)
+        ticks[x.mean()] = name
+    return Panel(
+        "Three matrices, one colour scale",
+        traces,
+        x=Axis(ticks=ticks, range=(-0.5, 3.3 * dim - 0.5)),
+        y=Axis(range=(dim - 0.5, -0.5), hidden=True),
+        equal=True,
+        width=2,
+        about=about,
+        says=says,
+    )
+
+
+def _growing_ellipses(inverse: Floats, shown: dict[str, Floats]) -> Panel:
+    traces = []
+    for (name, stack), role, width in zip(shown.items(), ["draw", "estimate"], [2, 4], strict=True):
+        x, y = circle_image(stack)
+        traces += draw.line(each(x), each(y), role, name, width=width)
+    x, y = circle_image(inverse)
+    return Panel(
+        "One draw never settles in",
+        [traces, draw.line(x, y, "truth", TRUTH, width=2)],
+        x=Axis("feature 1"),
+        y=Axis("feature 2"),
+        equal=True,
+        about=_ellipse_note(len(inverse)),
+    )
+
+
+def _bias_and_noise(
+    experiment: MGRExperiment, moments: Moments, counts: Ints, n_draws: int, seed: int
+) -> Panel:
+    size = np.linalg.norm(moments.inverse)
+    exact = np.array([moments.bias, np.sqrt(np.maximum(moments.variance, 0))]) / size
+    lengths = frame_schedule(experiment.n_paths, 11)[1:]
+    batches = [replace(experiment, n_paths=m).draws(n_draws, seed=seed) for m in lengths]
+    measured = (
+        np.array([np.linalg.norm(batch.mean(axis=0) - moments.inverse) for batch in batches]),
+        np.array([np.sqrt(batch.var(axis=0, ddof=1).sum()) for batch in batches]),
+    )
+    traces, reached = [], np.searchsorted(lengths, counts, side="right")
+    looks = [("bonus", "bias"), ("draw", "noise of one draw")]
+    for curve, points, (role, name) in zip(exact, measured, looks, strict=True):
+        traces += draw.curve(curve[1:], role, name, log=True, until=counts)[:1]
+        x, y = upto(lengths, reached), upto(points / size, reached)
+        traces += draw.markers(x, y, role, f"{name}, measured", size=8, showlegend=False)
+    log = exact.max() > 10
+    return Panel(
+        "Error against paths",
+        traces,
+        x=Axis("paths M", log=True),
+        y=Axis(ERROR, log=log, range=(1e-2 if log else 0, None)),
+        about=f"Lines are exact. Each marker is measured on {n_draws:,} draws.",
+        says=[
+            f"At M = {m:,} the bias is <b>{share(exact[0, m])}</b> and the noise "
+            f"<b>{share(exact[1, m])}</b>."
+            for m in counts
+        ],
+    )

@@ -1,0 +1,264 @@
+"""MDP-LinExp3: learning to plan from bandit feedback, while an adversary changes the rewards."""
+
+import math
+from dataclasses import replace
+
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.instances import coin_trap, invest, ring
+from cmdp_core.adversarial.linexp3 import LinExp3
+from cmdp_core.runs.simulate import simulate
+from cmdp_core.viz.pictures.adversarial_run import RECORDED, even_marks, run_scene
+from cmdp_core.viz.pictures.linexp3_bound import bound_scene
+from cmdp_core.viz.pictures.linexp3_coins import coins_scene
+from cmdp_core.viz.pictures.linexp3_race import SEEDS, race_scene, sizes_scene
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import DIM, EPISODES, HORIZON, SEED, Choice, Integer, Steps
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+
+SIZES = (20, 2_000, 100_000, math.inf)
+OPEN = {"view": ["run", "race", "bound", "states"]}
+"""The views that run on any instance. The coin trap is one of its own."""
+
+
+def env_of(s: Settings, n_states: float) -> LinearMDP:
+    if s.view == "coins":
+        return coin_trap()
+    build, dim = (ring, max(3, s.dim)) if s.instance == "ring" else (invest, s.dim)
+    sizes = {"dim": dim, "horizon": s.horizon, "n_actions": s.n_actions, "n_states": n_states}
+    return build(adversary=s.adversary, **sizes)
+
+
+def learner_of(s: Settings) -> LinExp3:
+    if s.view == "coins":  # M leaves a truncation below e⁻⁷ at any γ, and η is 0.001 at T = 50,000
+        gamma, eta = s.exploration_rate, 1 / math.sqrt(20 * s.episodes)
+        by_hand = {"learning_rate": eta, "exploration_rate": gamma, "n_paths": round(60 / gamma)}
+        return LinExp3(inverse=s.inverse, baseline=0, **by_hand)
+    return LinExp3(tuning=s.tuning, exploration=s.exploration, inverse=s.inverse)
+
+
+def scene(s: Settings) -> Scene:
+    env, learner, marks = env_of(s, s.n_states), learner_of(s), even_marks(s.episodes)
+    match s.view:
+        case "race":
+            return race_scene(env, learner, marks, s.seed)
+        case "bound":
+            return bound_scene(env, learner, 1 + (s.tuning == "theorem2"), marks, s.seed)
+        case "states":
+            return sizes_scene([env_of(s, size) for size in SIZES], learner, marks, s.seed)
+        case "coins":
+            return coins_scene(learner, marks, s.seed)
+    run = simulate(env, learner, episodes=s.episodes, seed=s.seed, frames=RECORDED)
+    kept = [frame for frame in run.frames if frame.episode == 0 or frame.episode in marks]
+    return run_scene(replace(run, frames=tuple(kept)))
+
+
+def cost(s: Settings) -> Cost:
+    sizes = SIZES if s.view == "states" else [s.n_states]
+    runs = {"run": 1, "race": SEEDS, "bound": SEEDS, "states": 4, "coins": 2 * SEEDS + 2}[s.view]
+    seconds = 0.0
+    for env in (env_of(s, size) for size in sizes):
+        horizon, n_actions, dim = env.shape
+        table = 2.5 * len(env.nodes.groups) * n_actions * (dim + 10)
+        learning = table * dim / 8
+        if s.inverse == "mgr":
+            step = 3 + 0.8 * dim if env.n_states <= 128 else 25 + (5 + n_actions) * dim
+            learning = learner_of(s).parameters(env, episodes=s.episodes).n_paths * step
+        others = (2 * SEEDS + 2) * table * (s.view == "race")
+        seconds += 1e-9 * s.episodes * horizon * (runs * (table + learning) + others)
+    return Cost(0.05 + seconds, "the episodes or the dimension")
+
+
+MATHEMATICS = r"""
+In a *linear MDP* every policy has $Q_h(x, a) = \varphi(x)^\top \theta_{h,a}$. An adversary changes
+the rewards between episodes, and the learner sees only those that it collects. **MDP-LinExp3**
+(Neu & Olkhovskaya 2020) plays exponential weights in every state, explores at a rate $\gamma$, and
+estimates $\theta$ from the return $G_h$ that follows layer $h$:
+
+$$
+\pi_t(a \mid x) \propto \exp\Bigl(\eta\, \varphi(x)^\top \sum_{s<t} \hat\theta_{s,h,a}\Bigr),
+\qquad
+\hat\theta_{t,h,a} = \hat\Sigma^{+}_{t,h,a}\, \varphi(X_h)\, G_h\, \mathbf 1\{A_h = a\}.
+$$
+
+$\hat\Sigma^{+}$ comes from $M$ simulated paths, by Matrix Geometric Resampling.
+
+**Lemma 1** splits the regret against the best fixed policy $\pi^*$ into one bandit problem a layer.
+A layer's *local regret* is its term of
+
+$$
+R_T = \sum_h \mathbb E_{x \sim \pi^*} \sum_t \bigl(Q_{t,h}(x, \pi^*(x)) - V_{t,h}(x)\bigr).
+$$
+
+Regret is computed by dynamic programming, and by quadrature past 512 states. A learner that
+follows changing rewards can beat every fixed policy, and its regret is then negative.
+
+**The theorems** bound the expected regret of the printed algorithm by
+
+$$
+2TRH e^{-\gamma\beta\lambda M/K} + \gamma H^2 T + \eta H^3 d\,(\tfrac13 + c)\,T + H \log K/\eta ,
+$$
+
+with $K$ actions, $\lVert\theta\rVert \le R$, and $\lambda$ the least eigenvalue of
+$\mathbb E[\varphi\varphi^\top]$ under uniform play. Theorem 1 has $c = K/(\gamma\lambda)$. Theorem 2
+has $c = K\rho$, where $\pi^*$ visits no state over $\rho$ times as often as another policy
+does. Their tunings learn very slowly. *Practical* and *loss* are heuristics with no guarantee: a
+larger $\eta$, a baseline subtracted from $G_h$, and a smaller $M$, which pulls the estimates of
+rare actions toward that baseline.
+
+**The coin.** The 2020 preprint makes a whole episode uniform with probability $\gamma$. A rare
+action is then a sign that the rest of the episode is uniform too, so even the exact inverse scores
+it by $Q$ of uniform play. A coin at each step removes this bias; we claim no theorem for it. The
+coin trap runs with $\eta = 1/\sqrt{20T}$, $M = 60/\gamma$ and no baseline.
+"""
+
+TOPIC = Topic(
+    key="linexp3",
+    title="Can a bandit plan against an adversary?",
+    settings=[
+        Choice(
+            "view",
+            "View",
+            "run",
+            options={
+                "run": "Inside one run",
+                "race": "Other learners",
+                "bound": "The theorem",
+                "states": "Many states",
+                "coins": "The coin trap",
+            },
+            main=True,
+        ),
+        Choice(
+            "adversary",
+            "Adversary",
+            "stationary",
+            options={key: key.title() for key in ("stationary", "switch", "drift", "alternate")},
+            help="The rewards stay, switch after a quarter of the run, drift from one function to "
+            "another, or flip in the last layer at every episode.",
+            main=True,
+            when=OPEN,
+        ),
+        Choice(
+            "tuning",
+            "Tuning",
+            "practical",
+            options={
+                "practical": "Practical (heuristic)",
+                "loss": "Loss (heuristic)",
+                "theorem1": "Theorem 1",
+                "theorem2": "Theorem 2",
+            },
+            help="How η, γ and M follow from the sizes. Loss suits rewards that change.",
+            main=True,
+            when=OPEN,
+        ),
+        Steps(
+            "exploration_rate",
+            "Exploration γ",
+            0.1,
+            options=(0.02, 0.05, 0.1, 0.2, 0.5),
+            help="The chance that the coin says to play uniformly.",
+            main=True,
+            when={"view": ["coins"]},
+        ),
+        EPISODES.but(
+            main=True, options=(1, 10, 100, 1_000, 3_000, 10_000, 30_000, 50_000, 100_000)
+        ),
+        DIM.but(
+            default=4, when=OPEN, help="A feature's length. The ring's is odd, and at least 3."
+        ),
+        HORIZON.but(default=3, main=False, when=OPEN),
+        Integer("n_actions", "Actions K", 2, low=2, high=4, when=OPEN),
+        Steps(
+            "n_states",
+            "States a layer",
+            20,
+            options=(10, 20, 100, 500, 2_000, 100_000),
+            help="Past 512, regret is computed by quadrature.",
+            when={"view": ["run", "race", "bound"]},
+        ),
+        Choice(
+            "instance",
+            "Instance",
+            "invest",
+            options={"invest": "Invest", "ring": "Ring"},
+            help="Invest rewards planning. The ring has dense features.",
+            when=OPEN,
+        ),
+        Choice(
+            "exploration",
+            "Exploration coin",
+            "step",
+            options={"step": "Each step", "episode": "Each episode"},
+            help="The paper tosses one coin an episode, which biases the estimates.",
+            when=OPEN,
+        ),
+        Choice(
+            "inverse",
+            "Inverse",
+            "mgr",
+            options={"mgr": "MGR", "exact": "Exact"},
+            help="The exact inverse of the covariance takes an oracle that knows the dynamics.",
+        ),
+        SEED,
+    ],
+    presets=[
+        Preset(
+            "learns",
+            "It learns",
+            "From its own rewards alone, LinExp3 comes to take the best action over 85% of the "
+            "time in every layer, and its regret flattens.",
+        ),
+        Preset(
+            "planning",
+            "Planning",
+            "Taking what pays most now earns less than playing at random. LinExp3 learns from "
+            "whole returns, invests, and comes close to the best policy.",
+            {"view": "race"},
+        ),
+        Preset(
+            "leader-fooled",
+            "Leader fooled",
+            "The leader sees everything, yet is always one flip behind: its regret grows in a "
+            "straight line, to over three times LinExp3's. ε-greedy beats it too.",
+            {"view": "race", "adversary": "alternate"},
+            question="One learner is told the dynamics and every past reward. Will it win?",
+        ),
+        Preset(
+            "switch",
+            "Negative regret",
+            "The rewards turn over after a quarter of the run. LinExp3 follows them, and ends "
+            "ahead of every fixed policy.",
+            {"adversary": "switch", "tuning": "loss", "episodes": 30_000},
+        ),
+        Preset(
+            "many-states",
+            "100,000 states",
+            "The learner sees only features, so 100,000 states take the same work as 2,000, and "
+            "are learned about as well.",
+            {"view": "states", "episodes": 3000},
+        ),
+        Preset(
+            "theorem",
+            "Theorem's tuning",
+            "Tuned as Theorem 1 says, LinExp3 still has over 90% of uniform play's regret, and "
+            "the bound lies above the trivial HT.",
+            {"view": "bound", "tuning": "theorem1", "exploration": "episode"},
+            failure=True,
+        ),
+        Preset(
+            "coin-trap",
+            "Coin trap",
+            "With one coin an episode, action 1 is scored as if play went on at random, so it "
+            "looks worse than action 0 and the learner stays trapped. A coin a step escapes.",
+            {"view": "coins", "episodes": 50_000, "inverse": "exact"},
+            failure=True,
+            question="Does it matter whether the exploration coin is tossed each step or each "
+            "episode?",
+        ),
+    ],
+    scene=scene,
+    cost=cost,
+    mathematics=MATHEMATICS,
+    lesson="10-linexp3.ipynb",
+)
