@@ -23,9 +23,9 @@ _PAGE = """<!doctype html>
 </style>
 <body>
 <h1>{title}</h1>
-<p>{settings}</p>
+<p>{subtitle}</p>
 {script}
-{player}
+{body}
 </body>
 </html>
 """
@@ -39,19 +39,25 @@ def embed(message: Any, *, owns_page: bool = False) -> str:
 
 
 def page(message: Any, title: str = "CMDP Lab", *, library_url: str | None = None) -> str:
-    """A whole page. It holds the library, 5 MB, unless pages share one at ``library_url``."""
+    """A whole page for one player."""
+    settings = (f"{label}: {value}" for label, value in message.get("settings", {}).items())
+    body = embed(message, owns_page=True)
+    return document(title, " · ".join(settings), body, library_url=library_url)
+
+
+def document(title: str, subtitle: str, body: str, *, library_url: str | None = None) -> str:
+    """A page around ``body``. It holds the library, 5 MB, unless it shares ``library_url``."""
     if library_url is None:
         script = "<script>" + player.library().replace("</script", "<\\/script") + "</script>"
     else:
         script = f'<script src="{html.escape(library_url)}"></script>'
-    settings = (f"{label}: {value}" for label, value in message.get("settings", {}).items())
     return _PAGE.format(
         title=html.escape(title),
-        settings=html.escape(" · ".join(settings)),
+        subtitle=html.escape(subtitle),
         ink=", ".join(HUES["ink"]),
         paper=", ".join(HUES["paper"]),
         script=script,
-        player=embed(message, owns_page=True),
+        body=body,
     )
 
 
