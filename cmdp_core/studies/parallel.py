@@ -1,9 +1,10 @@
 """Run independent jobs side by side, with one progress report for all of them."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import joblib
+from joblib.parallel import ThreadingBackend, get_active_backend
 
 from cmdp_core.numerics.progress import current_listener, listening, task
 
@@ -11,24 +12,67 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _PromptThreads(ThreadingBackend):
+    """joblib's threads, but waiting for each result instead of looking for it every 10 ms."""
+
+    supports_retrieve_callback = False
+
+    def retrieve_result(self, out: Any, timeout: float | None = None) -> Any:
+        return self.retrieve_result_callback(out.get())
+
+
 def parallel_map(
-    function: Callable[[Item], Result], items: Iterable[Item], *, label: str = "Runs"
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    label: str = "Runs",
+    workers: int = -1,
+    portable: bool = False,
 ) -> list[Result]:
-    """``[function(item) for item in items]``, on threads: compiled code releases the GIL."""
+    """``[function(item) for item in items]``, on threads: compiled code releases the GIL.
+
+    ``workers=-1`` uses every core. ``portable`` work can be pickled, and so goes to the processes
+    or the cluster that ``joblib.parallel_config`` names, if it names any.
+    """
     items = list(items)
-    fractions = [0.0] * len(items)
-    listener = current_listener()
     with task(label) as report:
+        backend, _ = get_active_backend(prefer="threads")
+        if portable and not getattr(backend, "supports_sharedmem", False):
+            return _elsewhere(function, items, workers, report)
+        return _on_threads(function, items, workers, report)
 
-        def job(index: int) -> Result:
-            def on_fraction(fraction: float) -> None:
-                fractions[index] = fraction
-                report(sum(fractions) / len(items))
 
-            with listening(listener._replace(on_fraction=on_fraction)):
-                result = function(items[index])
-            on_fraction(1.0)
-            return result
+def _on_threads(
+    function: Callable[[Item], Result],
+    items: list[Item],
+    workers: int,
+    report: Callable[[float], object],
+) -> list[Result]:
+    fractions, listener = [0.0] * len(items), current_listener()
 
-        jobs = (joblib.delayed(job)(index) for index in range(len(items)))
-        return list(joblib.Parallel(n_jobs=-1, require="sharedmem")(jobs))
+    def job(index: int) -> Result:
+        def on_fraction(fraction: float) -> None:
+            fractions[index] = fraction
+            report(sum(fractions) / len(items))
+
+        with listening(listener._replace(on_fraction=on_fraction)):
+            result = function(items[index])
+        on_fraction(1.0)
+        return result
+
+    jobs = (joblib.delayed(job)(index) for index in range(len(items)))
+    return list(joblib.Parallel(workers, backend=_PromptThreads(), pre_dispatch="all")(jobs))
+
+
+def _elsewhere(
+    function: Callable[[Item], Result],
+    items: list[Item],
+    workers: int,
+    report: Callable[[float], object],
+) -> list[Result]:
+    results = []
+    jobs = (joblib.delayed(function)(item) for item in items)
+    for result in joblib.Parallel(workers, return_as="generator")(jobs):
+        results.append(result)
+        report(len(results) / len(items))
+    return results
