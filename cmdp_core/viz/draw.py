@@ -86,14 +86,18 @@ def band(
     *,
     until: ArrayLike | None = None,
     opacity: float = 0.2,
+    of: str = "",
 ) -> list[Trace]:
-    """The area between two curves. Say in ``name`` what it is, such as "95% band"."""
+    """The area between two curves. Say in ``name`` what it is, such as "95% band".
+
+    ``of`` names its curve in the CSV, where several bands share one entry in the legend.
+    """
     if until is not None:
         counts = np.searchsorted(x, until, side="right")
         x, low, high = (upto(values, counts) for values in (x, low, high))
     edge = {"mode": "lines", "line": {"width": 0, "color": color(role)}, "hoverinfo": "skip"}
     area = {"fill": "tonexty", "fillcolor": color(role, opacity)}
-    label = name or "band"
+    label = f"{of}: " * bool(of) + (name or "band")
     return [
         _scatter(x, low, None, "") | edge | {"meta": {"series": f"{label}, low"}},
         _scatter(x, high, None, name) | edge | area | {"meta": {"series": f"{label}, high"}},

@@ -50,7 +50,8 @@ class Axis:
             for given, found in zip(self.range, (scaled.min(), scaled.max()), strict=True)
         )
         if low == high:
-            return [low - 0.5 * (self.range[0] is None), high + 0.5]
+            room = 1.0 if self.log else 0.5
+            return [low - room * (self.range[0] is None), high + room]
         margin = 0.04 * (high - low)
         return [low - margin * (self.range[0] is None), high + margin * (self.range[1] is None)]
 
@@ -92,7 +93,8 @@ class Panel:
             return {"scene": axes | _box(axes, self.equal)}
         if any(trace["type"] == "heatmap" for trace in traces):
             for axis in axes.values():
-                axis |= {"showgrid": False, "showline": False, "constrain": "domain"}
+                axis |= dict.fromkeys(("showgrid", "showline", "zeroline"), False)
+                axis["constrain"] = "domain"
             if axes["yaxis"]["type"] == "category":
                 axes["yaxis"]["autorange"] = "reversed"
         if self.equal:

@@ -40,7 +40,7 @@ def regret_panel(
     traces = []
     for values, role, name, band in curves:
         traces += draw.line(episodes, values, role, name, until=marks)
-        traces += draw.band(episodes, *band, role, band_name, until=marks) if band else []
+        traces += draw.band(episodes, *band, role, band_name, until=marks, of=name) if band else []
     values = np.concatenate([curve.values for curve in curves])
     # A band's edge may come near zero, which would stretch a log axis without end.
     floor = 0.7 * values[values > 0].min(initial=1.0) if log else None

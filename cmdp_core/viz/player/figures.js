@@ -86,7 +86,7 @@ function dressAxis(axis, look) {
     ticklabeloverflow: "allow", // spares Plotly from measuring every label
     fixedrange: true,
     automargin: axis.type === "category" || Boolean(axis.ticktext),
-    tickangle: axis.type === "category" ? "auto" : 0,
+    tickangle: axis.type === "category" || axis.ticktext ? "auto" : 0,
     tickfont: { size: (decades > 1.5 ? 0.76 : 0.92) * look.size }, // Plotly enlarges powers
     exponentformat: !decades && Math.max(-low, high) >= 1000 ? "SI" : "power",
     minorloglabels: "complete",
@@ -136,6 +136,6 @@ function plot(element, { data, layout }, look) {
     const camera = element._fullLayout?.scene?._scene?.getCamera();
     dressed.scene.camera = camera ?? dressed.scene.camera ?? { eye: { x: 1.2, y: -2, z: 0.9 } };
   }
-  const config = { displayModeBar: false, showSendToCloud: false, scrollZoom: false };
+  const config = { displayModeBar: false, showSendToCloud: false, scrollZoom: false, typesetMath: false };
   return Plotly.react(element, data, dressed, config);
 }
