@@ -72,6 +72,9 @@ def set_panel(
 def feasible_set(link: Any, norm_bound: float, dim: int) -> list[draw.Trace]:
     """Where a row of W can lie, seen on ``dim`` coordinates: the unit cube, or a ball."""
     name = "feasible"
+    if link != "linear" and dim == 3:  # as parallels: a solid ball would hide what it holds
+        x, y, z = join(norm_bound * shapes.unit_sphere(3).T.reshape(3, shapes.PARALLELS, -1))
+        return draw.line(x, y, "guide", name, z=z, dash="solid", width=1.5)
     if link != "linear":
         ball = norm_bound**2 * np.eye(dim)
         return draw.ellipse(np.zeros(dim), ball, "guide", name, fill=0.06, level=1)

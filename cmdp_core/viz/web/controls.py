@@ -35,7 +35,7 @@ def presets(topic: Topic, visitor: Visitor) -> None:
 
 
 def new_seed(topic: Topic, visitor: Visitor) -> None:
-    if "seed" in visitor.values:
+    if "seed" in visitor.values and topic.setting("seed").applies(visitor.values):
         seed = (visitor.values["seed"] + 1) % (int(SEED.high) + 1)
         st.button("New seed", on_click=partial(visitor.change, topic, seed=seed))
 
