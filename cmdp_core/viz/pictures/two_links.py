@@ -1,0 +1,76 @@
+"""The linear and logit links between the same corners, as the norm bound grows."""
+
+import numpy as np
+
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.contextual.links import logit_alpha
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.studies.coverage import next_state_laws
+from cmdp_core.viz import draw
+from cmdp_core.viz.palette import Style
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.words import rounded
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.tracks import each
+
+NORM_BOUNDS = np.arange(1, 41) / 4
+_STATE_HUES = ("cyan", "wine", "green", "orange", "blue", "grey")
+_DASHES = ("solid", "dash", "dot")
+
+
+def links_scene(env: ContextualMDP, state: int, action: int, notices: list[str]) -> Scene:
+    """One pair of a logit ``env``, from its first type to its second, rescaled to each bound."""
+    weights = env.weights[state, action, :, :2]
+    weights = NORM_BOUNDS[:, None, None] * weights / np.linalg.norm(weights, axis=1).max()
+    along = np.linspace(0, 1, 41)
+    contexts = np.column_stack([1 - along, along])
+    logit = next_state_laws("logit", weights, contexts)
+    linear = contexts @ logit[:, [0, -1]]
+    x = Axis("context", ticks={0: env.context_names[0], 0.5: "half", 1: env.context_names[1]})
+
+    def laws_panel(title: str, laws: Floats, about: str, says: str | list[str]) -> Panel:
+        looks = [Style(hue, _DASHES[s % 3]) for s, hue in enumerate(_STATE_HUES)]
+        traces = [
+            draw.line(along, each(laws[..., s]), looks[s], f"to {name}")
+            for s, name in enumerate(env.state_names)
+        ]
+        y = Axis("chance of the next state", range=(-0.02, 1.02))
+        return Panel(title, traces, x=x, y=y, about=about, says=says)
+
+    pair = f"{env.name}: {env.state_names[state]}, {env.action_names[action]}"
+    apart = [
+        f"The links agree at both ends, and differ by up to <b>{gap:.2f}</b> in between."
+        for gap in np.abs(logit - linear).max(axis=(1, 2))
+    ]
+    straight = "A mixed context mixes the laws, so each chance is a straight line."
+    panels = [
+        laws_panel("Linear: P = Wx", linear, "Given the logit link's laws at both ends.", straight),
+        laws_panel("Logit: P = softmax(Wx)", logit, f"{pair}, scaled to norm B.", apart),
+        _alpha_panel(env.n_states),
+    ]
+    frames = [f"Norm bound B = {bound:.2f}" for bound in NORM_BOUNDS]
+    return Scene(panels, frames, notices=notices, frames_per_second=5)
+
+
+def _alpha_panel(n_states: int) -> Panel:
+    bounds = NORM_BOUNDS
+    exact = np.array([logit_alpha(n_states, bound) for bound in bounds])
+    printed = np.exp(-bounds) / n_states**2
+    traces = [
+        draw.line(bounds[[0, -1]], [1, 1], "guide", "linear"),
+        draw.line(bounds, printed, "paper", "logit, as in the paper", until=bounds),
+        draw.line(bounds, exact, "tight", "logit, exact, proved here", until=bounds),
+    ]
+    says = [
+        f"The logit link's α is <b>1/{rounded(1 / alpha)}</b>, and eq 8's radius grows as 1/α."
+        + (" The printed α is too large here." if claimed > alpha else "")
+        for alpha, claimed in zip(exact, printed, strict=True)
+    ]
+    return Panel(
+        "The price of a steep link",
+        traces,
+        x=Axis("norm bound B"),
+        y=Axis("least curvature α", log=True),
+        about=f"{n_states} states, contexts of norm at most 1.",
+        says=says,
+    )

@@ -1,0 +1,202 @@
+"""Move the context, and see the MDP and its optimal policy change."""
+
+import numpy as np
+
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.viz import draw
+from cmdp_core.viz.palette import series
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.instances import (
+    INSTANCE,
+    INVENTED,
+    STATE,
+    STATES,
+    STEP,
+    TYPES,
+    context_words,
+    model_of,
+    notices_of,
+)
+from cmdp_core.viz.pictures.state_graph import graph_panel, policy_panel
+from cmdp_core.viz.pictures.two_links import links_scene
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import HORIZON, LINK, SEED, Choice, Integer
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_core.viz.tracks import each
+
+
+def tour(dim: int) -> tuple[Floats, Floats]:
+    """Places from 0 to d − 1, and their contexts: place j is type j, and between them a blend."""
+    per_leg = 20 if dim <= 4 else 10
+    places = np.arange(per_leg * (dim - 1) + 1) / per_leg
+    return places, np.maximum(1 - np.abs(places[:, None] - np.arange(dim)), 0)
+
+
+def moving_context(s: Settings) -> Scene:
+    env = model_of(s)
+    step, state = min(s.step, env.horizon) - 1, min(s.state, env.n_states - 1)
+    places, contexts = tour(env.dim)
+    transitions = np.array([env.transitions(x) for x in contexts])
+    q = np.array([env.optimal_q(x) for x in contexts])
+    policies = q.round(12).argmax(-1)  # rounded, so that equal actions do not flicker
+    actions = policies[:, step]
+    laws = np.take_along_axis(transitions, actions[:, :, None, None], axis=2)[:, :, 0]
+    changed = [
+        f"<b>{count}</b> of its {policies[0].size} choices differ from those for "
+        f"{env.context_names[0]}."
+        for count in (policies != policies[0]).sum(axis=(1, 2))
+    ]
+    panels = [
+        graph_panel(
+            env,
+            laws,
+            actions,
+            about=f"Each state's best action at step {step + 1}, and the chances that it gives.",
+            says=[f"The context is <b>{context_words(env, x)}</b>." for x in contexts],
+            width=1.25 if env.n_states <= 4 else 1.7,
+        ),
+        _values_panel(env, places, contexts, q[:, step, state], actions[:, state], step, state),
+        policy_panel(
+            env,
+            policies,
+            transitions,
+            title="The whole optimal policy",
+            about="Arrows point to the likeliest next state.",
+            says=changed,
+        ),
+    ]
+    frames = [f"x = ({', '.join(f'{share:.2g}' for share in x)})" for x in contexts]
+    return Scene(panels, frames, notices=notices_of(env, contexts), frames_per_second=4)
+
+
+def _values_panel(
+    env: ContextualMDP,
+    places: Floats,
+    contexts: Floats,
+    q: Floats,
+    best: Ints,
+    step: int,
+    state: int,
+) -> Panel:
+    names, here = env.action_names, each(places[:, None])
+    traces = draw.line(each(np.column_stack([places] * 2)), [q.min(), q.max()], "guide", width=1.5)
+    for a, name in enumerate(names):
+        traces += draw.line(places, q[:, a], series(a), name, meta={"symbol": series(a).symbol})
+        traces += draw.markers(here, each(q[:, a, None]), series(a), meta={"ornament": True})
+
+    def sentence(values: Floats, a: int, rewards: Floats) -> str:
+        start, myopic = f"Best: <b>{names[a]}</b>, worth {values[a]:.2f}.", rewards.argmax()
+        if env.name == "River" and a == 0:
+            return f"{start} Crossing does not pay from here."
+        if rewards[myopic] > rewards[a] + 1e-9:
+            return f"{start} The myopic choice, {names[myopic]}, is worth {values[myopic]:.2f}."
+        return start
+
+    labels = env.context_names if env.dim <= 4 else [str(j) for j in range(env.dim)]
+    return Panel(
+        "The best action flips",
+        traces,
+        x=Axis("type of context", ticks=dict(enumerate(labels))),
+        y=Axis("optimal value Q*"),
+        about=f"Step {step + 1}, {env.state_names[state]}. Drag the player to move the context.",
+        says=list(map(sentence, q, best, contexts @ env.reward_weights[state].T)),
+    )
+
+
+def scene(s: Settings) -> Scene:
+    if s.view == "mdp":
+        return moving_context(s)
+    env = model_of(Settings(**vars(s) | {"link": "logit"}))
+    notices = [INVENTED] if s.instance == "clinic" else []
+    return links_scene(env, min(s.state, env.n_states - 1), s.action, notices)
+
+
+MATHEMATICS = r"""
+A *contextual MDP* (Modi & Tewari 2019) is a family of MDPs with the same states and actions. Each
+episode begins by showing a context $x \in \mathbb R^d$, such as a patient's record, which sets the
+mean rewards $\theta_{sa}^\top x$ and, through a *link*, the moves:
+
+$$
+P(\cdot \mid s, a, x) = W_{sa}x \quad\text{(linear)}, \qquad
+P(\cdot \mid s, a, x) = \mathrm{softmax}(W_{sa}x, 0) \quad\text{(logit)}.
+$$
+
+Here $x$ blends $d$ types. The chances change smoothly with it, and so does
+
+$$
+Q^*_h(s, a) = \theta_{sa}^\top x + \sum_{s'} P(s' \mid s, a, x) \max_{a'} Q^*_{h+1}(s', a'),
+$$
+
+but the best action jumps where two curves cross. No single policy suits every context.
+
+**The norm bound.** Both links are gradients of a convex function, and $\alpha$ is its least
+curvature over the scores that can occur. For the linear link $\alpha = 1$. The softmax is almost
+flat where a chance is near 0 or 1, so that very different weights give almost the same data. With
+rows of $W$ no longer than $B$, its $\alpha$ falls exponentially in $B$, and the paper's confidence
+radius grows as $1/\alpha$.
+
+The 2019 workshop paper's Example 2.4 gives $\alpha = e^{-B}/S^2$. With three or more states that is
+larger than the true value once $B$ passes about 2, so we compute $\alpha$ exactly. We have not
+checked the paper's later version.
+
+**The models.** On the *river*, drifting pays 0.1 at the near bank and swimming pays 1 at the far
+one. Which stroke moves you on depends on the type and the state. In the *clinic*, whose numbers are
+invented, the reward is a week's comfort: the painkiller gives the most, and lets the illness
+advance.
+"""
+
+_MDP = {"view": ["mdp"]}
+
+TOPIC = Topic(
+    key="contexts",
+    title="What does a context change?",
+    settings=[
+        Choice("view", "View", "mdp", options={"mdp": "The MDP", "links": "Two links"}, main=True),
+        INSTANCE.but(default="clinic"),
+        LINK.but(when=_MDP),
+        HORIZON.but(when=_MDP),
+        STATES,
+        TYPES.but(low=2, when={**TYPES.when, **_MDP}),
+        STATE,
+        STEP.but(when=_MDP),
+        Integer("action", "Action to examine", 1, low=0, high=2, when={"view": ["links"]}),
+        SEED.but(help="Draws the random model.", when={"instance": ["random"]}),
+    ],
+    presets=[
+        Preset(
+            "clinic",
+            "It depends on the patient",
+            "A sick patient needs drug A if young or frail, and drug B if older. The painkiller "
+            "feels best now, and is never the best start.",
+        ),
+        Preset(
+            "river",
+            "Strokes swap",
+            "The chances slide smoothly from one type to the other, but the best stroke jumps, "
+            "halfway, in every state.",
+            {"instance": "river"},
+            question="The context slides from one type to the other. Will the policy slide too?",
+        ),
+        Preset(
+            "too-wide",
+            "Too wide to cross",
+            "With five states and five steps, crossing pays only near a pure type. For an even "
+            "blend every stroke is a gamble, and the best start is to drift.",
+            {"instance": "river", "n_states": 5},
+            failure=True,
+        ),
+        Preset(
+            "steep",
+            "A steep link",
+            "As the weights grow, the logit link turns into a switch, and its curvature α falls "
+            "below one in a million.",
+            {"view": "links", "instance": "river", "state": 1},
+            failure=True,
+        ),
+    ],
+    scene=scene,
+    cost=lambda s: Cost(0.05, "the states or the dimension"),
+    mathematics=MATHEMATICS,
+    lesson="02-contexts-and-links.ipynb",
+)

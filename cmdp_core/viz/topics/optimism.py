@@ -1,0 +1,212 @@
+"""Optimism in the face of uncertainty: what GL-ORL believes about one probe context."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.contextual.learners import GLORL
+from cmdp_core.contextual.run import ContextualRun
+from cmdp_core.runs.simulate import simulate
+from cmdp_core.viz.pictures import optimistic_plan as plan
+from cmdp_core.viz.pictures.instances import (
+    CONFIDENCE_SET,
+    CONTEXTS,
+    INSTANCE,
+    RADIUS_SCALE,
+    STATE,
+    STATES,
+    STEP,
+    TYPES,
+    context_words,
+    model_of,
+    notices_of,
+)
+from cmdp_core.viz.pictures.optimism import q_panel
+from cmdp_core.viz.pictures.words import counted, legend_of
+from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.settings import EPISODES, HORIZON, LINK, SEED, Choice, Integer, Number
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+
+
+def run_of(s: Settings) -> ContextualRun:
+    env = model_of(s)
+    corners, main = np.eye(env.dim), min(s.probe_type, env.dim - 1)
+    probe = s.probe_share * corners[main] + (1 - s.probe_share) * corners[(main + 1) % env.dim]
+    learner = GLORL(
+        confidence_set=s.confidence_set,
+        radius_scale=s.radius_scale,
+        certify=s.view == "certificate",
+    )
+    env = env.replace(contexts=s.contexts, probe=probe)
+    return simulate(env, learner, episodes=s.episodes, seed=s.seed, frames=60)
+
+
+def scene(s: Settings) -> Scene:
+    run: Any = run_of(s)
+    env, marks = run.env, run.frames.episodes
+    step, state = min(s.step, env.horizon) - 1, min(s.state, env.n_states - 1)
+    probe = f"Probe context: {context_words(env, env.probe)}."
+    if s.view == "values":
+        about = f"Step {step + 1}, {env.state_names[state]}."
+        unclipped = s.confidence_set != "tight"
+        panels = [
+            plan.split_panel(run, step, probe),
+            q_panel(run, state=state, step=step, unclipped=unclipped, about=about),
+            plan.excess_panel(run),
+        ]
+    elif s.view == "policy":
+        panels = [plan.chosen_policy_panel(run, probe), plan.visits_panel(run)]
+    else:
+        panels = [
+            plan.certificate_panel(run, s.confidence_set, probe),
+            plan.promises_panel(run, marks, s.confidence_set),
+        ]
+    return Scene(
+        panels,
+        clock("Episode", marks),
+        says=_coverage(run),
+        notices=notices_of(env, env.probe[None]),
+    )
+
+
+def _coverage(run: Any) -> list[str]:
+    covered, optimistic = (np.append(0, flags.cumsum()) for flags in (run.covered, run.optimistic))
+    return [
+        f"{legend_of(run.learner)}. Of {counted(k, 'episode')}, every set held the truth in "
+        f"<b>{covered[k]:,}</b>, and Q̃ ≥ Q* everywhere in <b>{optimistic[k]:,}</b>."
+        for k in run.frames.episodes
+    ]
+
+
+def cost(s: Settings) -> Cost:
+    n_states, dim = (3, 3) if s.instance == "clinic" else (s.n_states, s.dim)
+    microseconds = (0.7 if s.link == "logit" else 0.3) * (1 + dim / 5) * (s.horizon + 3)
+    microseconds *= (n_states / 3) ** (2.3 if s.link == "logit" else 1.3)
+    microseconds *= 1.4 if s.view == "certificate" else 1.0
+    return Cost(0.04 + 1e-6 * microseconds * s.episodes, "the episodes, under More")
+
+
+MATHEMATICS = r"""
+Before each episode GL-ORL (Modi & Tewari 2019, Algorithm 1) sees the context $x$, and plans
+backward on the most hopeful model that its confidence sets allow:
+
+$$
+\tilde Q_h(s,a) = \mathrm{clip}\Big(
+\underbrace{\hat r + \hat p^\top \tilde V_{h+1}}_{\text{estimate}}
++ \text{bonus}\Big), \qquad \tilde V_h(s) = \max_a \tilde Q_h(s,a).
+$$
+
+The bonus grows with $\sqrt\gamma\,\lVert x\rVert_{Z^{-1}}$, the set's width in the direction of
+this context. The estimate looks ahead with $\tilde V$, so it holds the bonuses of later steps. The
+paper clips the sum to the steps that are left. With the tight sets, proved in this project's docs,
+the reward is clipped to $[0, 1]$ and the future to the range of $\tilde V_{h+1}$.
+
+While every set holds the truth, $\tilde Q \ge Q^*$. So an action is either good, or about to teach
+something. Once its $\tilde Q$ falls below another's it gets no more data, and need not converge.
+With $\delta = 0.1$ shared among the tight sets, about 1 run in 100 or fewer ever loses the truth.
+
+**The certificate.** Valuing the same policy $\pi$ with the bonuses subtracted gives
+$V_{\mathrm{low}}$, and
+
+$$
+V_{\mathrm{low}} \le V^\pi \le V^* \le \tilde V .
+$$
+
+The learner knows both ends, so it can promise before it plays to lose at most
+$\tilde V - V_{\mathrm{low}}$.
+
+**The probe** is a context that we ask about after each frame. Asking teaches the learner nothing,
+so it learns about the probe only as far as the stream brings contexts that span it.
+
+**The radius scale** shrinks every set. It often lowers regret, but it is a heuristic: the sentence
+under the pictures counts the episodes in which the sets still held.
+"""
+
+_VALUES = {"view": ["values"]}
+
+TOPIC = Topic(
+    key="optimism",
+    title="Why hope for the best?",
+    settings=[
+        Choice(
+            "view",
+            "View",
+            "values",
+            options={"values": "Values", "policy": "Policy", "certificate": "Certificate"},
+            main=True,
+        ),
+        INSTANCE,
+        CONTEXTS,
+        RADIUS_SCALE.but(main=True),
+        LINK.but(main=False),
+        CONFIDENCE_SET,
+        Integer(
+            "probe_type", "Probe: main type", 0, low=0, high=7, help="Past the last, the last."
+        ),
+        Number(
+            "probe_share",
+            "Probe: its share",
+            0.8,
+            low=0.5,
+            high=1,
+            step=0.05,
+            help="The rest goes to the next type.",
+        ),
+        STEP.but(when=_VALUES),
+        STATE.but(default=1, when=_VALUES),
+        STATES,
+        TYPES,
+        HORIZON.but(main=False),
+        EPISODES,
+        SEED,
+    ],
+    presets=[
+        Preset(
+            "from-above",
+            "From above",
+            "Q̃ starts clipped at H and comes down toward Q* without crossing it. Actions that are "
+            "given up keep the larger bonuses.",
+        ),
+        Preset(
+            "clinic",
+            "Learning to treat",
+            "GL-ORL learns to start a sick young patient on drug A, though the painkiller feels "
+            "better at once.",
+            {"view": "policy", "instance": "clinic", "probe_share": 1.0},
+        ),
+        Preset(
+            "certificate",
+            "Certificate",
+            "It can: the certificate closes from 5 to under 1, and no episode's regret exceeds it.",
+            {"view": "certificate"},
+            question="Can a learner that does not know V* promise how little it will lose?",
+        ),
+        Preset(
+            "overconfident",
+            "Overconfident",
+            "With a tenth of the radius the sets miss the truth in nearly every episode, and Q̃ "
+            "often falls below Q*.",
+            {"radius_scale": 0.1},
+            failure=True,
+        ),
+        Preset(
+            "unseen",
+            "Unseen context",
+            "The stream brings only even blends, so for a pure type the certificate is still wider "
+            "than 4 after 10,000 episodes.",
+            {"view": "certificate", "contexts": "collinear", "probe_share": 1.0},
+            failure=True,
+        ),
+        Preset(
+            "paper",
+            "Paper's radius",
+            "With eq 8's radius, every first-step Q̃ is still clipped at H after 10,000 episodes.",
+            {"confidence_set": "paper"},
+            failure=True,
+        ),
+    ],
+    scene=scene,
+    cost=cost,
+    mathematics=MATHEMATICS,
+    lesson="05-optimism.ipynb",
+)
