@@ -40,7 +40,13 @@ from .runs.simulate import simulate as simulate
 from .studies.averages import family_regret as family_regret
 from .studies.averages import mean_band as mean_band
 from .studies.averages import race as race
+from .studies.checks import check as check
+from .studies.checks import check_all as check_all
+from .studies.checks.evidence import Verdict as Verdict
+from .studies.sweep import sweep as sweep
+from .studies.sweep import sweep_exponents as sweep_exponents
 from .viz.explorer import explore as explore
 from .viz.notebook import Player as Player
+from .viz.pictures.sweep import sweep_plot as sweep_plot
 from .viz.topics import scene as scene
 from .viz.watch import watch as watch

@@ -1,0 +1,26 @@
+"""The claims of both papers, each tested by an experiment whenever it is asked for."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from cmdp_core.runs import validation
+from cmdp_core.studies.checks.registry import CHECKS, Result
+from cmdp_core.studies.parallel import parallel_map
+
+# Each module enters its checks in CHECKS, so this is their order.
+# isort: off
+from cmdp_core.studies.checks import newton, sets, glorl, lower_bound  # noqa: F401
+from cmdp_core.studies.checks import linear_mdps, resampling, linexp3  # noqa: F401
+
+
+def check(key: str, /, **settings: Any) -> Result:
+    """Run one check. ``CHECKS[key].defaults`` lists the settings that it takes."""
+    return CHECKS[validation.choice("key", key, CHECKS)].run(**settings)
+
+
+def check_all(keys: Iterable[str] = (), *, long: bool = False, seed: int = 0) -> list[Result]:
+    """Run the named checks at their defaults; or all, the ``long`` ones only if asked."""
+    keys = [keys] if isinstance(keys, str) else keys
+    chosen = [CHECKS[validation.choice("key", key, CHECKS)] for key in keys]
+    chosen = chosen or [each for each in CHECKS.values() if long or not each.long]
+    return parallel_map(lambda each: each.run(seed), chosen, label="Checks")

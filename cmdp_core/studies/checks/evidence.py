@@ -1,0 +1,158 @@
+"""What an experiment found, and the verdict that follows from it."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from enum import StrEnum
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from scipy.special import betaincinv
+
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.studies.averages import Band, mean_band
+
+CONFIDENCE = 0.99
+ROUNDING = 1e-9
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    VACUOUS = "holds but is vacuous here"
+    MISPRINT = "fails as printed"
+    FAILS = "fails"
+    UNMET = "its conditions are not met"
+    UNDECIDED = "undecided"
+
+
+class Curve(NamedTuple):
+    """Exact values, or a ``Band`` of estimates."""
+
+    name: str
+    values: Any
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The claim ``measured relation limit``, along an axis ``x``."""
+
+    x: Curve
+    measured: Curve
+    relation: Literal["≤", "≥", "="]
+    limit: Curve
+    _: KW_ONLY
+    tolerance: float = ROUNDING
+    at_end: bool = False  # only the last x is claimed; the rest shows how it came about
+    log: str = ""  # the logarithmic axes: "x", "y" or "xy"
+
+    @property
+    def exact(self) -> bool:
+        return not isinstance(self.measured.values, Band)
+
+    @property
+    def band(self) -> Band:
+        values = self.measured.values
+        return Band(*[np.asarray(values, dtype=float)] * 3) if self.exact else values
+
+    @property
+    def limits(self) -> Floats:
+        return np.broadcast_to(self.limit.values, self.band.mean.shape)
+
+    @property
+    def outcome(self) -> bool | None:
+        """True or False only if the whole interval says so."""
+        _, low, high = self.band
+        ends = np.array([self._room(low), self._room(high)])[:, self._claimed]
+        nearest = self._room(np.clip(self.limits, low, high))[self._claimed]
+        if np.all(ends >= -self.tolerance):
+            return True
+        best = np.maximum(ends.max(axis=0), nearest)
+        return False if np.any(best < -self.tolerance) else None
+
+    @property
+    def tightest(self) -> int:
+        """The claimed point that comes closest to the limit, or goes furthest past it."""
+        room = self._room(self.band.mean)
+        if self.relation != "=":
+            room = room / np.maximum(np.abs(self.limits), ROUNDING)
+        return int(np.arange(len(room))[self._claimed][room[self._claimed].argmin()])
+
+    @property
+    def slack(self) -> float:
+        """How far the tightest point is inside the limit. It is negative outside."""
+        return float(self._room(self.band.mean)[self.tightest])
+
+    @property
+    def _claimed(self) -> slice:
+        return slice(-1 if self.at_end else 0, None)
+
+    def _room(self, values: Floats) -> Floats:
+        excess = values - self.limits
+        return {"≤": -excess, "≥": excess, "=": -np.abs(excess)}[self.relation]
+
+    def __str__(self) -> str:
+        mean, low, high = (number(values[self.tightest]) for values in self.band)
+        limit = number(self.limits[self.tightest])
+        if self.exact and self.relation == "=" and self.outcome:
+            return f"equal to within {self.tolerance:.0e}"
+        interval = "" if self.exact else f" ({CONFIDENCE:.0%}: {low} to {high})"
+        near = f" ± {number(self.tolerance)}" if self.tolerance > 1e-4 else ""
+        return f"{mean}{interval} against {self.relation} {limit}{near}".replace("= ", "")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """``claims`` are as stated. ``corrected`` is what we would state in their place."""
+
+    claims: Sequence[Comparison]
+    _: KW_ONLY
+    corrected: Sequence[Comparison] = ()
+    unmet: Sequence[str] = ()  # the claim's own conditions that these settings break
+    vacuous: bool = False  # the limit is no better than one that needs no theorem
+    asymptotic: bool = False  # its constants are hidden, so that no finite run can refute it
+    note: str = ""
+
+    @property
+    def verdict(self) -> Verdict:
+        if self.unmet:
+            return Verdict.UNMET
+        outcomes = [claim.outcome for claim in self.claims]
+        if all(outcomes):
+            return Verdict.VACUOUS if self.vacuous else Verdict.HOLDS
+        if False not in outcomes or self.asymptotic:
+            return Verdict.UNDECIDED
+        repaired = self.corrected and all(claim.outcome for claim in self.corrected)
+        return Verdict.MISPRINT if repaired else Verdict.FAILS
+
+    @property
+    def decisive(self) -> Comparison:
+        """The first claim that fails; or else the first undecided one; or else the first."""
+        return min(self.claims, key=lambda claim: [False, None, True].index(claim.outcome))
+
+
+def means(samples: Any, *, claimed: int = 1) -> Band:
+    """Student's intervals, which hold at ``claimed`` points together (Bonferroni)."""
+    return mean_band(samples, confidence=1 - (1 - CONFIDENCE) / claimed)
+
+
+def shares(events: Any) -> Band:
+    """How often an event happened, over runs on the first axis: Clopper and Pearson's interval."""
+    count, runs, tail = np.sum(events, axis=0), len(events), (1 - CONFIDENCE) / 2
+    low = np.where(count > 0, betaincinv(np.maximum(count, 1), runs - count + 1, tail), 0.0)
+    high = np.where(count < runs, betaincinv(count + 1, np.maximum(runs - count, 1), 1 - tail), 1)
+    return Band(count / runs, low, high)
+
+
+def number(value: float) -> str:
+    """Three or four digits."""
+    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0:.{3 + (value > 1)}g}"
+    return text.replace("-", "−")
+
+
+def checkpoints(last: int, *, first: int = 1, points: int = 60) -> Any:
+    """Whole numbers in about equal ratios."""
+    return np.unique(np.geomspace(first, last, points).round().astype(np.int64))
+
+
+def seeds_from(seed: int, runs: int) -> range:
+    """A seed for each run, none shared with another ``seed``."""
+    return range(seed * runs, (seed + 1) * runs)

@@ -1,0 +1,272 @@
+"""Whole runs of MDP-LinExp3: Lemma 3, both theorems, and the traps for the episode coin."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from cmdp_core.adversarial.bounds import linexp3_bound
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.instances import coin_trap
+from cmdp_core.adversarial.linexp3 import LinExp3
+from cmdp_core.adversarial.tuning import likelihood_ratio
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.jit import entry
+from cmdp_core.numerics.progress import task
+from cmdp_core.runs import validation
+from cmdp_core.runs.simulate import simulate
+from cmdp_core.studies.averages import race
+from cmdp_core.studies.checks.evidence import (
+    Comparison,
+    Curve,
+    Evidence,
+    Verdict,
+    checkpoints,
+    means,
+    number,
+    seeds_from,
+)
+from cmdp_core.studies.checks.linear_mdps import instance
+from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim
+from cmdp_core.studies.parallel import parallel_map
+
+COINS = ("episode", "step")
+
+
+@claim("lemma-3", LINEXP3_PAPER, "Lemma 3: exponential weights", seconds=0.1)
+def auxiliary_game(
+    dim: int = 2,
+    horizon: int = 3,
+    exploration_rate: float = 0.2,
+    learning_rate: float = 0.02,
+    episodes: int = 1000,
+    env: Any = None,
+    seed: int = 0,
+) -> Evidence:
+    """In every state, regret on the estimated rewards is at most log(K)/η + γU + η Σ π ⟨φ, θ̂⟩²,
+    where U is uniform play's, if no η |⟨φ, θ̂⟩| reaches 1. We show the layer, state and rival
+    action that come closest."""
+    env, episodes = instance(env, dim, horizon), validation.integer("episodes", episodes, 1, 9999)
+    rates: Any = {"learning_rate": learning_rate, "exploration_rate": exploration_rate}
+    learner = LinExp3(exploration="episode", n_paths=10, baseline=0, **rates)
+    run = simulate(env, learner, episodes=episodes, seed=seed, frames=episodes + 1)
+    eta, gamma, *_ = learner.parameters(env, episodes=episodes)
+    sums = np.array([frame.episode * frame.q_estimates for frame in run.frames])  # type: ignore[operator]
+    scores, softmax = np.diff(sums, axis=0), np.array([f.probabilities for f in run.frames[:-1]])
+    played = (1 - gamma) * softmax + gamma / env.n_actions
+    regret = scores - (played * scores).sum(-1, keepdims=True)
+    terms = gamma * (scores - scores.mean(-1, keepdims=True))
+    terms += eta * (played * scores**2).sum(-1, keepdims=True)
+    regret, terms = (each.cumsum(axis=0).reshape(episodes, -1) for each in (regret, terms))
+    closest = (regret - terms).max(axis=0).argmax()
+    found = Curve("regret on the estimates", regret[:, closest])
+    limit = Curve("the lemma", math.log(env.n_actions) / eta + terms[:, closest])
+    return Evidence(
+        [Comparison(Curve("episodes", np.arange(1, episodes + 1)), found, "≤", limit)],
+        unmet=["η |⟨φ, θ̂⟩| < 1"] * bool(eta * np.abs(scores).max() >= 1),
+    )
+
+
+def _under_bound(
+    env: LinearMDP, tuned: LinExp3, learner: Any, theorem: int, episodes: int, seeds: range
+) -> Evidence:
+    """A LinExp3 meets the bound at its own parameters; any other learner, at ``tuned``'s."""
+    tuned = learner if isinstance(learner, LinExp3) else tuned
+    bound = linexp3_bound(env, tuned, episodes=episodes, theorem=theorem)
+    counts = checkpoints(episodes)
+    regrets = race(
+        env,
+        [learner or tuned],
+        episodes=episodes,
+        seeds=seeds,
+        measure=lambda r: r.regret[counts - 1],
+    )[0]
+    found = Curve("mean regret", means(regrets))
+    limit = Curve(f"Theorem {theorem}", np.minimum(bound.at(counts), 1e30))
+    note = f"No regret can pass HT = {number(bound.trivial)}."
+    if bound.departures or not isinstance(learner or tuned, LinExp3):
+        note += " This learner is not Algorithm 1, so the theorem promises it nothing."
+    return Evidence(
+        [Comparison(Curve("episodes", counts), found, "≤", limit, at_end=True)],
+        unmet=bound.failed,
+        vacuous=bound.vacuous,
+        note=note,
+    )
+
+
+@claim("theorem-1", LINEXP3_PAPER, "Theorem 1: regret of order T^⅔", seconds=0.6)
+def theorem_1(
+    dim: int = 2,
+    horizon: int = 3,
+    episodes: int = 10_000,
+    runs: int = 3,
+    env: Any = None,
+    learner: Any = None,
+    seed: int = 0,
+) -> Evidence:
+    """Algorithm 1's expected regret is at most 2TRH exp(−γβλM/K) + γH²T + ηH³d(⅓ + K/(γλ))T +
+    H log(K)/η, if γ < 1, β ≤ ½ and η ≤ 2/((M + 1)H). We run the theorem's own tuning. It holds on
+    this instance, but see the coin traps."""
+    tuned = LinExp3(tuning="theorem1", exploration="episode")
+    env = instance(env, dim, horizon)
+    return _under_bound(env, tuned, learner, 1, episodes, seeds_from(seed, runs))
+
+
+def _repaired(env: LinearMDP, episodes: int) -> LinExp3:
+    """Theorem 2's tuning, with γ raised until η(M + 1)H/2 is about 0.9, if it was more."""
+    printed = LinExp3(tuning="theorem2", exploration="episode")
+    gamma = printed.parameters(env, episodes=episodes).exploration_rate
+    factor = max(1.0, _condition(env, printed, episodes) / 0.9)
+    return replace(printed, exploration_rate=min(1.0, gamma * factor))
+
+
+def _condition(env: LinearMDP, learner: LinExp3, episodes: int) -> float:
+    eta, _, n_paths, *_ = learner.parameters(env, episodes=episodes)
+    return eta * (n_paths + 1) * env.horizon / 2
+
+
+@claim("theorem-2", LINEXP3_PAPER, "Theorem 2: regret of order √T", seconds=1.0)
+def theorem_2(
+    dim: int = 2,
+    horizon: int = 3,
+    episodes: int = 10_000,
+    runs: int = 3,
+    env: Any = None,
+    learner: Any = None,
+    seed: int = 0,
+) -> Evidence:
+    """If no policy visits a state less than 1/ρ as often as the best one, Kρ replaces K/(γλ) in
+    Theorem 1. We run the theorem's tuning, with γ raised enough to meet its condition on η."""
+    env = instance(env, dim, horizon)
+    finite = likelihood_ratio(env, episodes=episodes) < math.inf
+    tuned = _repaired(env, episodes) if finite else LinExp3(exploration="episode", baseline=0)
+    return _under_bound(env, tuned, learner, 2, episodes, seeds_from(seed, runs))
+
+
+@claim("theorem-2-tuning", LINEXP3_PAPER, "Theorem 2: its tuning", Verdict.MISPRINT, seconds=0.1)
+def theorem_2_tuning(dim: int = 2, horizon: int = 3, env: Any = None) -> Evidence:
+    """For large T the tuning meets η ≤ 2/((M + 1)H). But η(M + 1)H/2 grows like log T. A γ larger
+    by that factor meets it, and costs the bound a factor of order log T."""
+    env, lengths = instance(env, dim, horizon), np.geomspace(1e3, 1e12, 10).round()
+    # Rewards that never change have the same ρ at every T, so one pass over them is enough.
+    rho, log_k = likelihood_ratio(env), math.log(env.n_actions)
+    if rho == math.inf:
+        raise ValueError("env must have a finite likelihood ratio ρ for Theorem 2's tuning.")
+    eta = np.sqrt(log_k / (lengths * env.dim * env.n_actions * rho)) / env.horizon
+    gamma, log_t = np.sqrt(env.dim * rho * log_k / lengths), np.log(lengths * env.weight_bound**2)
+    factor = np.maximum(1, log_t * math.sqrt(env.n_actions) / (env.dim * rho * env.min_eigenvalue))
+
+    def condition(name: str, rates: Floats) -> list[Comparison]:
+        n_paths = np.ceil(env.n_actions * log_t / (rates * env.positive_eigenvalue()))
+        found = Curve(f"η(M + 1)H/2, {name} γ", eta * (n_paths + 1) * env.horizon / 2)
+        x, limit = Curve("episodes T", lengths), Curve("the condition", 1.0)
+        return [Comparison(x, found, "≤", limit, at_end=True, log="x")]
+
+    return Evidence(condition("printed", gamma), corrected=condition("raised", factor * gamma))
+
+
+@claim("coin-trap", LINEXP3_PAPER, "Algorithm 1: the coin trap", Verdict.MISPRINT, seconds=0.8)
+def trap_bias(episodes: int = 50_000, runs: int = 8, seed: int = 0) -> Evidence:
+    """Over a run, the estimates of an action's Q average to its true Q. On the coin trap
+    Algorithm 1 goes on undervaluing the best first action, and never takes it up. Here η = 0.001,
+    γ = 0.1, and the inverse is exact."""
+    env, comparisons, regrets = coin_trap(), [], []
+    for coin in COINS:
+        rates: Any = {"learning_rate": 0.001, "exploration_rate": 0.1, "baseline": 0}
+        learner = LinExp3(exploration=coin, inverse="exact", **rates)
+        play = partial(_trap_errors, env, learner, episodes)
+        counts, errors, regret = zip(*parallel_map(play, seeds_from(seed, runs)), strict=True)
+        found = Curve(f"mean estimate − mean Q, {coin} coin", means(errors))
+        x, zero = Curve("episodes", counts[0]), Curve("zero", 0.0)
+        comparisons.append(Comparison(x, found, "=", zero, tolerance=0.06, at_end=True))
+        regrets.append(f"{number(np.mean(regret) / episodes)} with the {coin} coin")
+    note = f"Regret per episode was {' and '.join(regrets)}."
+    return Evidence(comparisons[:1], corrected=comparisons[1:], note=note)
+
+
+def _trap_errors(env: LinearMDP, learner: LinExp3, episodes: int, seed: int) -> Any:
+    run = simulate(env, learner, episodes=episodes, seed=seed, frames=60)
+    frames: Any = [frame for frame in run.frames if frame.episode >= episodes / 20]
+    errors = [(frame.q_estimates - frame.q_true)[0, :, 1].mean() for frame in frames]
+    return [frame.episode for frame in frames], errors, run.regret[-1]
+
+
+def _both_coins(counts: Any, regrets: Any, bound: float, unmet: Any) -> Evidence:
+    """``regrets`` is (coins, runs, counts), and ``bound`` is for the last count."""
+    x, limit = Curve("episodes", counts), Curve("Theorem 1, for the whole run", bound / counts[-1])
+    printed, step = (
+        Comparison(x, Curve(f"regret/T, {coin} coin", means(runs)), "≤", limit, at_end=True)
+        for coin, runs in zip(COINS, np.divide(regrets, counts[-1]), strict=True)
+    )
+    return Evidence([printed], corrected=[step], unmet=unmet)
+
+
+@claim("coin-trap-long", LINEXP3_PAPER, "Theorem 1 on the coin trap", Verdict.MISPRINT, seconds=60)
+def trap_regret(episodes: int = 10_000_000, runs: int = 4, seed: int = 0) -> Evidence:
+    """Theorem 1's bound holds on the coin trap, with its own tuning. To afford the run we use the
+    exact inverse, the limit of MGR. The step coin stays under the bound; we claim no theorem."""
+    env, counts = coin_trap(), np.linspace(0, episodes, 51)[1:].round().clip(1).astype(np.int64)
+    learners = [LinExp3(tuning="theorem1", exploration=coin, inverse="exact") for coin in COINS]
+    bound, seeds = linexp3_bound(env, learners[0], episodes=episodes), seeds_from(seed, runs)
+    regrets = race(
+        env, learners, episodes=episodes, seeds=seeds, measure=lambda run: run.regret[counts - 1]
+    )
+    return _both_coins(counts, regrets, bound.tuned_value, bound.failed)
+
+
+@entry
+def play_single_state(
+    leads: Floats, rates: Floats, by_episode: bool, late: bool, episodes: int, rng: Generator
+) -> float:
+    """The learner's total value over some episodes of the trap with a single first state.
+
+    Only action 1 leads on to the state with φ = 1; the other has φ = 0, and pays nothing.
+    ``leads[h]`` is action 1's summed estimates less action 0's, and ``rates`` is (η, γ).
+    """
+    eta, gamma, total = rates[0], rates[1], 0.0
+    now, later = (0.6, 1.0) if late else (1.0, 0.0)
+    for _ in range(episodes):
+        soft_1, soft_2 = 1 / (1 + math.exp(-eta * leads[0])), 1 / (1 + math.exp(-eta * leads[1]))
+        first, second = (1 - gamma) * soft_1 + gamma / 2, (1 - gamma) * soft_2 + gamma / 2
+        both = (1 - gamma) * soft_1 * soft_2 + gamma / 4 if by_episode else first * second
+        total += (1 - first) * now + both * later
+        luck = rng.random()
+        if luck < both:
+            leads[0] += later / first
+            leads[1] += later / both
+        elif luck >= first:
+            leads[0] -= now / (1 - first)
+    return total
+
+
+def _single_state_regret(rates: Floats, episodes: int, job: tuple[str, int]) -> list[float]:
+    """The regret after each fiftieth of the run. The rewards change after ten."""
+    rng, leads, value, regrets = np.random.default_rng(job[1]), np.zeros(2), 0.0, []
+    with task("Single-state trap") as report:
+        for part in range(1, 51):
+            value += play_single_state(
+                leads, rates, job[0] == "episode", part > 10, episodes // 50, rng
+            )
+            late = max(part - 10, 0)
+            regrets.append(max(part - 0.4 * late, late) * (episodes // 50) - value)
+            report(part / 50)
+    return regrets
+
+
+@claim(
+    "single-state-trap", LINEXP3_PAPER, "Theorem 1, one first state", Verdict.MISPRINT, seconds=30
+)
+def single_state_trap(episodes: int = 100_000_000, runs: int = 4, seed: int = 0) -> Evidence:
+    """Theorem 1's bound holds on a trap layered exactly as in the paper: single first and last
+    states, d = 1, H = 3, K = 2 and λ = ½. We simulate it directly, with the exact inverse."""
+    counts = np.arange(1, 51) * (validation.integer("episodes", episodes, 50) // 50)
+    length, spread = int(counts[-1]), 4 * math.log(2)  # dK log(K)/λ
+    gamma = math.cbrt(spread / length)
+    eta = math.log(2) / (3 * math.cbrt(spread * length**2))
+    bound = 27 * gamma * length + 3 * math.cbrt(length * math.log(2) ** 2 / 4) + 12 * length**0.5
+    jobs = [(coin, run_seed) for coin in COINS for run_seed in seeds_from(seed, runs)]
+    regrets = parallel_map(partial(_single_state_regret, np.array([eta, gamma]), length), jobs)
+    return _both_coins(counts, np.reshape(regrets, (2, runs, -1)), bound, ())

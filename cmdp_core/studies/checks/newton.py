@@ -1,0 +1,206 @@
+"""The first paper's links and its Online Newton Step: claims that hold on every path."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.contextual.estimators import ONS
+from cmdp_core.contextual.instances import random_cmdp, river
+from cmdp_core.contextual.links import Link, logit_alpha
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.runs import validation
+from cmdp_core.studies.checks.evidence import (
+    Comparison,
+    Curve,
+    Evidence,
+    Verdict,
+    checkpoints,
+    number,
+)
+from cmdp_core.studies.checks.registry import GLORL_PAPER, claim
+from cmdp_core.studies.coverage import Samples, next_state_laws
+
+
+def instance(env: Any, link: Any, dim: int, horizon: int = 3, **sizes: Any) -> ContextualMDP:
+    """The user's own; or else the river, or for the user's own link a random model."""
+    if env is None:
+        build: Any = random_cmdp if isinstance(link, Link) else river
+        return build(link, dim=dim, horizon=horizon, **sizes)
+    if not isinstance(env, ContextualMDP):
+        raise ValueError(f"env must be a contextual MDP, such as river(), not {env!r}.")
+    return env
+
+
+def one_pair(env: ContextualMDP, samples: int, seed: int) -> tuple[Floats, Samples]:
+    """The true weights of a state and action, taken in turn by seed, and samples from them."""
+    weights = env.weights.reshape(-1, *env.weights.shape[2:])[(seed + 1) % env.problem.n_pairs]
+    if env.stream.adversarial:
+        env = env.replace(contexts="corners")
+    contexts = env.draw_contexts(samples, seed=seed)
+    below = next_state_laws(env.link, weights, contexts).T[:-1].cumsum(axis=0)
+    return weights, Samples(contexts, (below <= np.random.default_rng(seed).random(samples)).sum(0))
+
+
+def furthest(env: ContextualMDP, direction: Floats) -> Floats:
+    """The feasible weights, (…, m, d), that reach furthest in a direction."""
+    if env.link == "linear":
+        return np.eye(env.n_states)[direction.argmax(axis=-2)].swapaxes(-1, -2)
+    lengths = np.linalg.norm(direction, axis=-1, keepdims=True)
+    return env.problem.norm_bound * direction / np.maximum(lengths, 1e-100)
+
+
+def curvatures(link: str | Link, n_states: int, bounds: Floats, seed: int) -> Floats:
+    """(2, bounds): the extreme eigenvalues of ∇²Φ, by differences, at corners and inside."""
+    rows, step = validation.integer("n_states", n_states, 2, 50) - (link != "linear"), 1e-4
+    corners = np.where(np.arange(rows) < np.arange(rows + 1)[:, None], -1.0, 1.0)
+    inside = np.random.default_rng(seed).uniform(-1, 1, (50, rows))
+    scores = np.multiply.outer(bounds, np.vstack([corners, 0 * corners[:1], inside]))
+    ahead, behind = (
+        next_state_laws(link, np.eye(rows), scores[:, :, None] + move * np.eye(rows))[..., :rows]
+        for move in (step, -step)
+    )
+    eigenvalues = np.linalg.eigvalsh((ahead - behind) / (2 * step))
+    return np.array([eigenvalues.min(axis=(1, 2)), eigenvalues.max(axis=(1, 2))])
+
+
+def _bounds(score_bound: float) -> Curve:
+    largest = validation.number("score_bound", score_bound, 0, 6, ends="(]")
+    return Curve("largest score BR", np.linspace(0, largest, 21)[1:])
+
+
+@claim("curvature", GLORL_PAPER, "Assumptions 2.1, 2.2: α and β")
+def curvature(
+    link: Any = "linear", n_states: int = 3, score_bound: float = 3.0, seed: int = 0
+) -> Evidence:
+    """The link's curvature lies between α and β. The linear link has α = β = 1. The logit link
+    has β = 1, and here takes the exact α that our learners use."""
+    x = _bounds(score_bound)
+    least, most = curvatures(link, n_states, x.values, seed)
+    alpha, beta = (link.alpha, link.beta) if isinstance(link, Link) else (1.0, 1.0)
+    alphas = [logit_alpha(n_states, b) for b in x.values] if link == "logit" else alpha
+    return Evidence(
+        [
+            Comparison(x, Curve("least curvature", least), "≥", Curve("α", alphas), tolerance=1e-8),
+            Comparison(x, Curve("greatest curvature", most), "≤", Curve("β", beta), tolerance=1e-8),
+        ]
+    )
+
+
+@claim("example-2.4", GLORL_PAPER, "Example 2.4: the logit link's α", Verdict.MISPRINT)
+def logit_constants(n_states: int = 3, score_bound: float = 3.0, seed: int = 0) -> Evidence:
+    """The logit link has α = 1/(exp(BR) S²) and β = 1. With three or more states the true α
+    falls like exp(−2BR), so the printed one is too large once scores are."""
+    x = _bounds(score_bound)
+    least, most = curvatures("logit", n_states, x.values, seed)
+    found = Curve("least curvature", least)
+    printed = Curve("printed α", np.exp(-x.values) / n_states**2)
+    exact = Curve("exact α", [logit_alpha(n_states, bound) for bound in x.values])
+    return Evidence(
+        [
+            Comparison(x, found, "≥", printed, log="y"),
+            Comparison(x, Curve("greatest curvature", most), "≤", Curve("β", 1.0)),
+        ],
+        corrected=[Comparison(x, found, "≥", exact, log="y")],
+    )
+
+
+@claim("lemma-3.2", GLORL_PAPER, "Lemma 3.2: one Newton step", seconds=0.1)
+def one_step(
+    link: Any = "linear", dim: int = 2, samples: int = 500, env: Any = None, seed: int = 0
+) -> Evidence:
+    """⟨g, (W − W*)x⟩ is at most the fall in ‖W − W*‖² over 2η, plus 2η xᵀZ⁻¹x, all in the norm of
+    the new Z. This is linear in W*, so at each step we take the worst feasible one. We restore
+    the squares and the inverse, which our copy lacks."""
+    env = instance(env, link, dim)
+    ons, ratios = ONS.for_problem(env.problem), []
+    for x in one_pair(env, samples, seed)[1].contexts:
+        next_state = x.argmax() % env.n_states  # no feasible W fits this, so projections abound
+        error = (ons.predict(x) - np.eye(env.n_states)[next_state])[: ons.family.n_rows]
+        step = ons.step(x, next_state)
+        slope = (step.before - step.after) @ step.matrix / ons.step_size - np.outer(error, x)
+        before, after = np.array([step.before, step.after]) - furthest(env, slope)
+        fall = np.vdot(before @ step.matrix, before) - np.vdot(after @ step.matrix, after)
+        excess = error @ before @ x - fall / (2 * ons.step_size)
+        ratios.append(excess / max(2 * ons.step_size * x @ np.linalg.solve(step.matrix, x), 1e-12))
+    worst = Curve("largest excess so far, in units of 2η xᵀZ⁻¹x", np.maximum.accumulate(ratios))
+    steps = Curve("samples", np.arange(1, samples + 1))
+    return Evidence([Comparison(steps, worst, "≤", Curve("the lemma", 1.0), log="x")])
+
+
+@claim("lemma-3.3", GLORL_PAPER, "Lemma 3.3: the elliptical potential", seconds=0.03)
+def potential(
+    link: Any = "linear", dim: int = 2, samples: int = 1000, env: Any = None, seed: int = 0
+) -> Evidence:
+    """Σ xᵀZ⁻¹x ≤ (2/ηα) log det(Z/λ), where each Z already holds its own x. We restore the
+    inverse, which our copy lacks."""
+    env = instance(env, link, dim)
+    _, data = one_pair(env, samples, seed)
+    ons, matrices = ONS.for_problem(env.problem), []
+    for sample in zip(*data, strict=True):
+        ons.update(*sample)
+        matrices.append(ons.matrix)
+    total = Curve("Σ xᵀZ⁻¹x", np.cumsum(leverages(np.array(matrices), data.contexts)))
+    log_det = np.linalg.slogdet(np.array(matrices) / ons.regularizer)[1]
+    limit = Curve("the lemma", 2 / (ons.step_size * ons.family.alpha) * log_det)
+    steps = Curve("samples", np.arange(1, samples + 1))
+    return Evidence([Comparison(steps, total, "≤", limit, log="x")])
+
+
+def leverages(matrices: Floats, contexts: Floats) -> Floats:
+    """xᵀZ⁻¹x, along any leading axes."""
+    return (np.linalg.solve(matrices, contexts[..., None])[..., 0] * contexts).sum(axis=-1)
+
+
+def gram(contexts: Floats) -> Floats:
+    """(n, d, d): Σ xxᵀ after each of the n contexts."""
+    return np.cumsum(contexts[:, :, None] * contexts[:, None], axis=0)
+
+
+@claim("eq-14", GLORL_PAPER, "Eq 14: the error in the next state's law")
+def law_error(
+    link: Any = "linear", dim: int = 2, samples: int = 10_000, env: Any = None, seed: int = 0
+) -> Evidence:
+    """‖p − p̂‖₁ ≤ β√S ‖W* − W‖ ‖x‖, in the norms of Z and Z⁻¹; and while the set holds, √γ may
+    stand for ‖W* − W‖. Each point is the worst of 50 contexts. An error cannot pass 2."""
+    env = instance(env, link, dim)
+    truth, data = one_pair(env, samples, seed)
+    ons, counts, probes = ONS.for_problem(env.problem), checkpoints(samples), data.contexts[:50]
+    laws, rows = next_state_laws(env.link, truth, probes), []
+    for count in counts:
+        ons.update(*(part[ons.n_samples : count] for part in data))
+        errors = np.abs(next_state_laws(env.link, ons.center, probes) - laws).sum(axis=1)
+        widths = ons.family.beta * np.sqrt(env.n_states * leverages(ons.matrix, probes))
+        worst = (errors / np.maximum(widths, 1e-300)).argmax()
+        radii = np.sqrt([ons.distance_squared(truth), ons.radius_squared])
+        rows.append([errors[worst], *widths[worst] * radii])
+    error, by_distance, by_radius = np.transpose(rows)
+    x, found = Curve("samples", counts), Curve("‖p − p̂‖₁", error)
+    return Evidence(
+        [
+            Comparison(x, found, "≤", Curve("with √γ", by_radius), log="xy"),
+            Comparison(x, found, "≤", Curve("with ‖W* − W‖", by_distance), log="xy"),
+        ],
+        unmet=["a set that holds the truth"] * bool(np.any(by_distance > by_radius)),
+        vacuous=by_radius[-1] >= 2,
+        note=f"At the end it allows {number(by_radius[-1])}, and the error is {number(error[-1])}.",
+    )
+
+
+@claim("appendix-a", GLORL_PAPER, "Theorem 4.6's proof: unvisited pairs", Verdict.MISPRINT)
+def unvisited_pair(
+    dim: int = 2, horizon: int = 6, episodes: int = 10_000, seed: int = 0
+) -> Evidence:
+    """The proof bounds Σ xᵀZ⁻¹x over all episodes by (1 + H) d log(1 + KH), for every pair. But
+    the Z of an unreachable pair never grows. Over the episodes that visit a pair the bound is
+    right. This is a gap in the proof, not a counterexample to the theorem."""
+    contexts = river(dim=dim, horizon=horizon).draw_contexts(episodes, seed=seed)
+    counts, identity = checkpoints(episodes), np.eye(contexts.shape[1])
+    before = identity + gram(np.vstack([0 * contexts[:1], contexts[:-1]]))
+    never, always = (np.cumsum(leverages(z, contexts))[counts - 1] for z in (identity, before))
+    x = Curve("episodes", counts)
+    limit = Curve("the proof's bound", (1 + horizon) * dim * np.log1p(horizon * counts))
+    return Evidence(
+        [Comparison(x, Curve("Σ xᵀZ⁻¹x, never visited", never), "≤", limit, log="xy")],
+        corrected=[Comparison(x, Curve("Σ xᵀZ⁻¹x, over visits", always), "≤", limit, log="xy")],
+    )

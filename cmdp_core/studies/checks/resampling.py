@@ -1,0 +1,210 @@
+"""Matrix Geometric Resampling: its two forms, its mean, and Lemmas 4 to 6."""
+
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.instances import invest, ring
+from cmdp_core.adversarial.mgr_experiment import MGRExperiment
+from cmdp_core.adversarial.policies import LinearPolicy
+from cmdp_core.adversarial.resampling import fast_mgr, mgr, mgr_mean
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.runs import validation
+from cmdp_core.studies.checks.evidence import (
+    Comparison,
+    Curve,
+    Evidence,
+    Verdict,
+    checkpoints,
+    means,
+)
+from cmdp_core.studies.checks.linear_mdps import exploring, instance, layers, random_policy
+from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim
+
+
+def _against_fast(name: str, naive: Any, n_paths: int, seed: int) -> list[Comparison]:
+    """How far ``naive(features) @ φ`` is from the fast form, on the same paths."""
+    env = ring(dim=3)
+    features = MGRExperiment(env, n_paths=n_paths).features(seed=seed)
+    counts, vector = checkpoints(len(features), points=15), env.nodes.features[0]
+    gaps = [naive(features[:m]) @ vector - fast_mgr(features[:m], vector) for m in counts]
+    found = Curve(f"distance of fast from {name}", np.linalg.norm(gaps, axis=1).round(11))
+    return [Comparison(Curve("paths M", counts), found, "=", Curve("zero", 0.0), log="x")]
+
+
+@claim("fast-mgr", LINEXP3_PAPER, "Appendix C: fast MGR equals naive MGR")
+def fast_form(n_paths: int = 50, seed: int = 0) -> Evidence:
+    """On the same paths, the O(Md) form returns the naive estimate times φ, provided that the
+    naive form puts each new factor on the left, as ours does."""
+    return Evidence(_against_fast("naive", mgr, n_paths, seed))
+
+
+@claim("mgr-order", LINEXP3_PAPER, "Appendix C: the order of the factors", Verdict.MISPRINT)
+def factor_order(n_paths: int = 50, seed: int = 0) -> Evidence:
+    """The fast form equals the naive one, whose new factors go on the right. It equals the
+    transpose. Both have the same mean, so nothing else changes."""
+
+    def printed(features: Floats) -> Floats:
+        identity = np.eye(features.shape[1])
+        factors = [identity - np.outer(f, f) / 2 for f in features]
+        return sum(accumulate(factors, np.matmul), identity) / 2
+
+    return Evidence(
+        _against_fast("naive", printed, n_paths, seed),
+        corrected=_against_fast("its transpose", lambda f: printed(f).T, n_paths, seed),
+    )
+
+
+def _second_moments(
+    env: LinearMDP, policy: LinearPolicy, n_paths: int, runs: int, seed: int
+) -> tuple[Floats, Floats]:
+    """(runs, H) each: Σ_a π(a|X*) ⟨φ(X*), θ̂⟩², averaged over X*; and the largest |⟨φ, θ̂⟩|."""
+    rewards, seeds = env.reward_weights(), np.random.SeedSequence(seed).generate_state(1)
+    features, actions = env.sample_paths(policy, n_paths=runs, seed=int(seeds[0]))
+    paid = (features * rewards[np.arange(env.horizon), actions]).sum(axis=2)
+    returns = np.cumsum(paid[:, ::-1], axis=1)[:, ::-1]
+    chances = (1 - policy.episode_coin) * env.probabilities(policy)
+    chances += policy.episode_coin / env.n_actions
+    weights = env.occupancy(env.best_policy(rewards)).sum(axis=2, keepdims=True) * chances
+    squares, largest = np.zeros((2, runs, env.horizon))
+    for h, a in np.ndindex(env.horizon, env.n_actions):
+        if (took := actions[:, h] == a).any():
+            experiment = MGRExperiment(env, policy, layer=h, action=a, n_paths=n_paths)
+            draws = experiment.draws(took.sum(), seed=int(seeds[0]) + 1 + h * env.n_actions + a)
+            theta = (draws @ features[took, h, :, None])[..., 0] * returns[took, h, None]
+            scores = theta @ env.nodes.features.T
+            squares[took, h], largest[took, h] = scores**2 @ weights[h, :, a], abs(scores).max(1)
+    return squares, largest
+
+
+@claim("lemma-4", LINEXP3_PAPER, "Lemma 4: the second moment", Verdict.MISPRINT, seconds=0.05)
+def second_moment(
+    dim: int = 2,
+    horizon: int = 3,
+    exploration_rate: float = 0.2,
+    n_paths: int = 50,
+    runs: int = 4000,
+    env: Any = None,
+    seed: int = 0,
+) -> Evidence:
+    """The mean of Σ π(a|x) ⟨φ(x), θ̂⟩² on the best policy's states is at most
+    (H − h)² d (⅓ + K/(γλ)). That is 0 in the last layer, which still pays. The corrected form has
+    H − h + 1, and doubles the second term. Only constants change."""
+    env = instance(env, dim, horizon)
+    policy = exploring(random_policy(env, seed), "episode", exploration_rate)
+    squares, _ = _second_moments(env, policy, n_paths, runs, seed)
+    x, found = layers(env), Curve("second moment", means(squares, claimed=env.horizon))
+    mismatch = env.n_actions / (policy.episode_coin * env.positive_eigenvalue())
+    left = env.horizon - x.values
+    printed = Curve("printed bound", left**2 * env.dim * (1 / 3 + mismatch))
+    corrected = Curve("corrected bound", (left + 1) ** 2 * env.dim * (1 / 3 + 2 * mismatch))
+    return Evidence(
+        [Comparison(x, found, "≤", printed)],
+        corrected=[Comparison(x, found, "≤", corrected, log="y")],
+    )
+
+
+@claim("cross-terms", LINEXP3_PAPER, "Lemma 4, Appendix B: a lost factor 2", Verdict.MISPRINT)
+def cross_terms(n_actions: int = 4, n_paths: int = 50) -> Evidence:
+    """For returns of 1, the second moment is at most d(⅓ + ρK). The proof splits off twice the
+    cross terms, and then counts them once. With d = ρ = 1 and uniform play the moment is exact,
+    and it passes the bound."""
+    env = invest(dim=1, horizon=1, n_actions=n_actions)
+    moments, actions = MGRExperiment(env, n_paths=n_paths).moments(), env.n_actions
+    found = Curve("second moment", (moments.mean[:, 0, 0] ** 2 + moments.variance) / actions)
+    x = Curve("paths M", np.arange(len(moments.variance)))
+    return Evidence(
+        [Comparison(x, found, "≤", Curve("⅓ + K", 1 / 3 + actions))],
+        corrected=[Comparison(x, found, "≤", Curve("⅓ + 2K", 1 / 3 + 2 * actions))],
+    )
+
+
+@claim("lemma-5", LINEXP3_PAPER, "Lemma 5: the bias of truncation")
+def truncation(
+    dim: int = 2,
+    horizon: int = 3,
+    exploration: str = "step",
+    exploration_rate: float = 0.2,
+    env: Any = None,
+    seed: int = 0,
+) -> Evidence:
+    """The bias of ⟨φ, θ̂⟩ is at most R exp(−γβλM/K). Its proof needs an unbiased ideal estimator,
+    so the default is the step coin. The episode coin adds a bias that no M removes."""
+    env = instance(env, dim, horizon)
+    rewards, policy = env.reward_weights(), random_policy(env, seed)
+    rate = exploring(policy, "step", exploration_rate).step_coin
+    decay = rate * env.positive_eigenvalue() / (2 * env.n_actions)
+    counts = np.unique(np.linspace(0, 12 / decay, 25).astype(np.int64))
+    limit = Curve("the lemma", env.weight_bound * np.exp(-decay * counts))
+
+    def bias(coin: str) -> list[Comparison]:
+        played = exploring(policy, coin, rate)
+        ideal, q = env.ideal_estimate_mean(played, rewards), env.evaluate(played, rewards).q
+        covariances, errors = env.covariances(played), np.zeros(len(counts))
+        for h, a in np.ndindex(env.horizon, env.n_actions):
+            inverses = np.array([mgr_mean(covariances[h, a], n_paths=m) for m in counts])
+            scores = inverses @ covariances[h, a] @ ideal[h, a] @ env.nodes.features.T
+            errors = np.maximum(errors, np.abs(scores - q[h, :, a]).max(axis=1))
+        found = Curve(f"largest bias, {coin} coin", errors)
+        return [Comparison(Curve("paths M", counts), found, "≤", limit, log="y")]
+
+    coin = validation.choice("exploration", exploration, ("step", "episode"))
+    return Evidence(bias(coin), corrected=bias("step") if coin == "episode" else ())
+
+
+@claim("mgr-mean", LINEXP3_PAPER, "Lemma 5's proof: the exponent", Verdict.MISPRINT, seconds=0.03)
+def exponent(runs: int = 50_000, seed: int = 0) -> Evidence:
+    """MGR's mean is (I − (I − βΣ)ᴹ) Σ⁻¹. The sum has M + 1 terms, so the exponent is M + 1, which
+    only helps the lemma. We average real draws for Σ = ¼ and β = ½."""
+    env, counts = invest(dim=1, horizon=1, n_actions=4), np.arange(1, 6)
+    draws = [MGRExperiment(env, n_paths=m).draws(runs, seed=5 * seed + m) for m in counts]
+    found = Curve("mean of the draws", means(np.hstack(draws)[..., 0], claimed=len(counts)))
+    printed, corrected = (
+        Comparison(Curve("paths M", counts), found, "=", Curve(name, limit), tolerance=0.03)
+        for name, limit in [
+            ("exponent M", 4 * (1 - (7 / 8) ** counts)),
+            ("exponent M + 1", 4 * (1 - (7 / 8) ** (counts + 1))),
+        ]
+    )
+    last = (found.values.mean[-1], printed.limits[-1], corrected.limits[-1])
+    note = "At M = 5 the draws average {:.4f}, where the two give {:.4f} and {:.4f}.".format(*last)
+    return Evidence([printed], corrected=[corrected], note=note)
+
+
+def _largest_steps(env: LinearMDP, n_paths: int, runs: int, seed: int) -> Curve:
+    """η |⟨φ, θ̂⟩| at the largest η that Lemma 6 allows, under the best policy's exploration."""
+    policy = exploring(env.best_policy(env.reward_weights()), "episode", 0.2)
+    _, largest = _second_moments(env, policy, n_paths, runs, seed)
+    return Curve("largest η |⟨φ, θ̂⟩|", largest.max(axis=0) * 2 / (env.horizon * (n_paths + 1)))
+
+
+@claim("lemma-6", LINEXP3_PAPER, "Lemma 6: the estimates are bounded", seconds=0.05)
+def bounded(
+    dim: int = 2,
+    horizon: int = 3,
+    n_paths: int = 50,
+    runs: int = 4000,
+    env: Any = None,
+    seed: int = 0,
+) -> Evidence:
+    """η |⟨φ, θ̂⟩| never passes 1 if η ≤ 2/(H(M + 1)). We look for the largest in many episodes."""
+    env = instance(env, dim, horizon)
+    found = _largest_steps(env, n_paths, runs, seed)
+    return Evidence([Comparison(layers(env), found, "≤", Curve("the lemma", 1.0))])
+
+
+@claim("steps-left", LINEXP3_PAPER, "Lemma 6's proof: H − h", Verdict.MISPRINT, seconds=0.05)
+def steps_left(
+    dim: int = 2, horizon: int = 3, n_paths: int = 50, runs: int = 4000, seed: int = 0
+) -> Evidence:
+    """The proof bounds η |⟨φ, θ̂⟩| by (H − h)/H. The return from layer h has H − h + 1 terms, so
+    the bound is (H − h + 1)/H. That is still at most 1, which is all that Lemma 3 needs."""
+    env = invest(dim=dim, horizon=horizon)
+    x, found = layers(env), _largest_steps(env, n_paths, runs, seed)
+    left = (env.horizon - x.values) / env.horizon
+    return Evidence(
+        [Comparison(x, found, "≤", Curve("(H − h)/H", left))],
+        corrected=[Comparison(x, found, "≤", Curve("(H − h + 1)/H", left + 1 / env.horizon))],
+    )

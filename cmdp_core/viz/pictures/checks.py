@@ -1,0 +1,97 @@
+"""A check as a scene, and many checks as a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.runs.learners import label_of
+from cmdp_core.studies.checks.evidence import CONFIDENCE, Comparison, Verdict
+from cmdp_core.studies.checks.registry import Result
+from cmdp_core.viz import draw
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.scene import Scene
+
+COLUMNS = ("Claim", "Source", "Verdict", "Tightest point")
+MARKS = {
+    Verdict.HOLDS: "✓",
+    Verdict.VACUOUS: "○",
+    Verdict.MISPRINT: "✗",
+    Verdict.FAILS: "✗",
+    Verdict.UNMET: "–",
+    Verdict.UNDECIDED: "?",
+}
+
+
+def row_of(result: Result) -> list[str]:
+    verdict = f"{MARKS[result.verdict]} {result.verdict}"
+    return [result.check.title, result.check.source, verdict, result.finding]
+
+
+def tally(results: Sequence[Result]) -> str:
+    verdicts = [result.verdict for result in results]
+    return "; ".join(f"{v}: {verdicts.count(v)}" for v in Verdict if v in verdicts).capitalize()
+
+
+def check_scene(result: Result) -> Scene:
+    """Each claim as stated, with any corrected form beside it. The statement stands below."""
+    evidence, about = result.evidence, _settings(result)
+    stated = "As printed" if evidence.corrected else "The claim"
+    named = [(stated, claim) for claim in evidence.claims]
+    named += [("Corrected", claim) for claim in evidence.corrected]
+    panels = [_panel(name, claim, about * (i == 0)) for i, (name, claim) in enumerate(named)]
+    unmet = f" It {result.finding}." if evidence.unmet else ""
+    says = (
+        f"<b>{result.check.title}.</b> {result.check.statement} "
+        f"<b>Verdict: {result.verdict}.</b>{unmet} {evidence.note}"
+    )
+    return Scene(panels, says=says.strip())
+
+
+def _settings(result: Result) -> str:
+    """What the check ran on. A user's own instance or learner overrules some settings."""
+    shown = {name: value for name, value in result.settings.items() if value is not None}
+    hidden = {"estimator", *("link", "dim", "horizon", "n_states", "n_actions") * ("env" in shown)}
+    hidden |= {"confidence_set", "radius_scale"} if "learner" in shown else set()
+    return ", ".join(f"{name} {_word(name, shown[name])}" for name in shown if name not in hidden)
+
+
+def _word(name: str, value: Any) -> str:
+    if name == "learner":
+        return label_of(value)
+    return f"{value:,.10g}" if isinstance(value, int | float) else str(value)
+
+
+def _panel(name: str, claim: Comparison, about: str) -> Panel:
+    kept = draw.thin(len(claim.limits), log="x" in claim.log, keep=[claim.tightest])
+    x, limits = np.asarray(claim.x.values)[kept], claim.limits[kept]
+    mean, low, high = (values[kept] for values in claim.band)
+    few = len(x) <= 10
+    dots: Any = {"mode": "lines+markers", "marker": {"size": 8}} if few else {}
+    point = claim.x.values[claim.tightest], claim.band.mean[claim.tightest]
+    traces = [
+        [] if claim.exact else draw.band(x, low, high, "estimate", f"{CONFIDENCE:.0%} interval"),
+        draw.line(x, mean, "estimate", claim.measured.name, **dots),
+        draw.line(x, limits, "bound", claim.limit.name, **dots),
+        draw.markers(*point, "truth", "judged here" if claim.at_end else "tightest point", size=14),
+    ]
+    outcome = {True: "✓ passes", False: "✗ does not pass", None: "? cannot tell"}[claim.outcome]
+    whole = few and np.issubdtype(x.dtype, np.integer)
+    return Panel(
+        f"{name}: {outcome}",
+        traces,
+        about=about,
+        says=f"<b>{claim}</b>",
+        x=Axis(claim.x.name, log="x" in claim.log, ticks={n: str(n) for n in x} if whole else None),
+        y=_vertical(claim, mean, limits),
+    )
+
+
+def _vertical(claim: Comparison, mean: Any, limits: Any) -> Axis:
+    """A linear axis includes 0, so that rounding errors are not blown up to fill it."""
+    title = claim.measured.name.partition(",")[0]
+    if "y" in claim.log:
+        return Axis(title, log=True)
+    drawn = np.concatenate([[0], mean, limits, *claim.band])
+    margin = 0.06 * np.ptp(drawn) if np.ptp(drawn) > 1e-7 else 1.0
+    return Axis(title, range=(drawn.min() - margin, drawn.max() + margin))

@@ -1,0 +1,277 @@
+"""The checks page: every claim with its verdict, one claim with its controls, or a sweep."""
+
+from typing import Any
+
+from cmdp_core.studies.checks import check_all
+from cmdp_core.studies.checks.registry import CAVEAT, CHECKS, Check
+from cmdp_core.studies.sweep import sweep
+from cmdp_core.viz.panel import Table
+from cmdp_core.viz.pictures.checks import COLUMNS, check_scene, row_of, tally
+from cmdp_core.viz.pictures.sweep import sweep_plot
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import DIM, HORIZON, LINK, SEED, Choice, Number, Setting, Steps
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+
+QUICK = {key: check for key, check in CHECKS.items() if not check.long}
+SWEEP_SEEDS, SWEEP_EPISODES = 6, 10_000
+GRIDS = {
+    "episodes": [1_000, 3_000, 10_000, 30_000],
+    "dim": [2, 4, 6, 8],
+    "horizon": [3, 5, 7, 10],
+    "n_actions": [2, 3, 5, 8],
+}
+
+
+def _for_checks(setting: Setting, *also: str) -> Setting:
+    """Shown for the checks that take it, with this default."""
+    keys = [
+        key for key, check in QUICK.items() if check.defaults.get(setting.key) == setting.default
+    ]
+    return setting.but(when={"view": [*keys, *also]})
+
+
+def _having(*names: str) -> dict[str, list[str]]:
+    return {"view": ["sweep", *(key for key in QUICK if QUICK[key].defaults.keys() & names)]}
+
+
+PASSED = [
+    _for_checks(LINK),
+    _for_checks(DIM, "sweep"),
+    _for_checks(HORIZON.but(default=3, main=False), "sweep"),
+    *map(
+        _for_checks,
+        [
+            Steps(
+                "radius_scale",
+                "Radius ×",
+                1.0,
+                options=(0.01, 0.03, 0.1, 0.3, 0.5, 1, 2),
+                help="Below 1 the set is smaller than the theory allows.",
+                main=True,
+            ),
+            Number("score_bound", "Largest score BR", 3.0, low=0.2, high=6, step=0.1, main=True),
+            Steps(
+                "data_weight",
+                "Data weight ηα/2",
+                1.0,
+                options=(0.1, 0.3, 1, 3, 10, 30, 100),
+                help="Z is the ridge matrix only at 1.",
+                main=True,
+            ),
+            Choice(
+                "exploration",
+                "Coin",
+                "step",
+                options={"step": "Each step", "episode": "Each episode"},
+                help="Algorithm 1 tosses one coin an episode.",
+                main=True,
+            ),
+            Steps("n_paths", "Paths M", 50, options=(1, 3, 10, 20, 50, 100, 300), main=True),
+            Choice(
+                "confidence_set",
+                "Confidence set",
+                "paper",
+                options={"paper": "Paper's", "tight": "Tight"},
+            ),
+            Steps("delta", "Failure chance δ", 0.1, options=(0.01, 0.05, 0.1, 0.2, 0.5)),
+            Steps("epsilon", "Mistake size ε", 0.1, options=(0.01, 0.03, 0.1, 0.3, 1)),
+            Steps("exploration_rate", "Exploration γ", 0.2, options=(0.01, 0.05, 0.2, 0.5, 1)),
+            Steps(
+                "learning_rate", "Learning rate η", 0.02, options=(0.002, 0.005, 0.02, 0.05, 0.2)
+            ),
+        ],
+    ),
+]
+"""Settings that go to a check as they are."""
+
+
+def scene(s: Settings) -> Scene:
+    if s.view == "all":
+        return _list(s)
+    if s.view == "sweep":
+        return _sweep(s)
+    return check_scene(QUICK[s.view].run(s.seed, **_given(QUICK[s.view], s)))
+
+
+def _given(check: Check, s: Settings) -> dict[str, Any]:
+    given = {each.key: getattr(s, each.key) for each in PASSED if each.applies(vars(s))}
+    for name, factor, least in (
+        ("runs", s.effort, 2),
+        ("episodes", s.length, 8),
+        ("samples", s.length, 8),
+    ):
+        if name in check.defaults:
+            given[name] = max(least, round(factor * check.defaults[name]))
+    return given
+
+
+def _list(s: Settings) -> Scene:
+    results = check_all(seed=s.seed)
+    unrun = [
+        [check.title, check.source, "not run here", f"cmdp-lab check {check.key}"]
+        for check in CHECKS.values()
+        if check.long
+    ]
+    table = Table(
+        f"{len(results)} claims, each tested just now",
+        COLUMNS,
+        [*map(row_of, results), *unrun],
+        about="Choose a claim to see its statement, its picture and its controls.",
+        says=f"{tally(results)}. A simulation is evidence, not proof.",
+        opens=[TOPIC.values(view=result.check.key, seed=s.seed) for result in results],
+    )
+    return Scene([table])
+
+
+def _sweep_settings(s: Settings) -> dict[str, Any]:
+    env, _, link = s.instance.partition("-")
+    fixed = {"env": env, "dim": s.dim, "horizon": s.horizon} | ({"link": link} if link else {})
+    fixed["episodes"] = round(s.length * SWEEP_EPISODES)
+    factor = s.length if s.vary == "episodes" else 1
+    return fixed | {s.vary: [round(factor * value) for value in GRIDS[s.vary]]}
+
+
+def _sweep(s: Settings) -> Scene:
+    settings, count = _sweep_settings(s), max(2, round(s.effort * SWEEP_SEEDS))
+    table = sweep(seeds=range(s.seed * count, (s.seed + 1) * count), **settings)
+    learner = (
+        "LinExp3, tuned for each cell (heuristic)"
+        if s.instance == "invest"
+        else "GL-ORL with the tight set"
+    )
+    fixed = ", ".join(f"{name} {value}" for name, value in settings.items() if name != s.vary)
+    return sweep_plot(table, about=f"{learner}; {fixed}; {count} seeds.")
+
+
+def cost(s: Settings) -> Cost:
+    if s.view == "all":
+        return Cost(sum(check.seconds for check in QUICK.values()), "nothing")
+    if s.view == "sweep":
+        seconds = {"river-linear": 0.4, "invest": 1.5}.get(s.instance, 0.8) * s.effort * s.length
+        seconds *= (1 + s.dim / 5) * (s.horizon + 3) / 8 * (1 if s.vary == "episodes" else 2.5)
+        return Cost(seconds * (s.length**0.5 if s.instance == "invest" else 1), _LOWER)
+    check = QUICK[s.view]
+    given, seconds = _given(check, s), check.seconds
+    for name, power in ("runs", 1), ("episodes", 1), ("samples", 1), ("horizon", 1), ("dim", 0.7):
+        if name in given:
+            seconds *= (given[name] / check.defaults[name]) ** power
+    if s.view in ("theorem-1", "theorem-2"):  # M grows with the run, and with 1/λ
+        seconds *= (s.length * s.dim / 2) ** 0.5
+    return Cost(seconds * (2.5 if given.get("link") == "logit" else 1), _LOWER)
+
+
+_LOWER = "the runs or their length, under More"
+
+MATHEMATICS = rf"""
+A check compares something measured with what a claim allows. Exact comparisons forgive only
+rounding. Statistical ones carry a 99% interval: Student's for a mean, and Clopper and Pearson's
+for a share of runs. The claim *passes* if the whole interval is on its side, and *does not pass*
+if none of it is.
+
+| Verdict | Meaning |
+|---|---|
+| holds | It passes, at these settings. |
+| holds but is vacuous here | It passes, but promises no more than what is plain without it. |
+| fails as printed | It does not pass, and a corrected form does. |
+| fails | It does not pass, and we have no form that does. |
+| its conditions are not met | It says nothing about these settings. |
+| undecided | The runs cannot tell. |
+
+A rate $\tilde O(\cdot)$ hides its constants, so a run can agree with it but never refute it.
+
+**A sweep** fits $\log R = p \log x + c$ to the mean regret $R$ over seeds. The interval for $p$ is
+the jackknife's over seeds. It covers their luck, and not a bend in the curve, so $p$ describes only
+the range that was swept.
+
+{CAVEAT}
+"""
+
+_FACTORS = (0.1, 0.3, 1, 3, 10)
+
+TOPIC = Topic(
+    key="checks",
+    title="Does the theory hold?",
+    settings=[
+        Choice(
+            "view",
+            "Claim",
+            "all",
+            main=True,
+            options={"all": "All claims", "sweep": "A sweep of your own"}
+            | {key: check.title for key, check in QUICK.items()},
+        ),
+        Choice(
+            "instance",
+            "Instance",
+            "river-linear",
+            main=True,
+            when={"view": ["sweep"]},
+            options={"river-linear": "River", "river-logit": "Logit river", "invest": "Invest"},
+            help="GL-ORL plays the river, and LinExp3 plays invest.",
+        ),
+        Choice(
+            "vary",
+            "Vary",
+            "episodes",
+            main=True,
+            when={"view": ["sweep"]},
+            options={"episodes": "Episodes", "dim": "d", "horizon": "H", "n_actions": "Actions"},
+        ),
+        *PASSED,
+        Steps(
+            "effort",
+            "Runs ×",
+            1.0,
+            options=_FACTORS,
+            when=_having("runs"),
+            help="More runs narrow the intervals.",
+        ),
+        Steps(
+            "length",
+            "Length ×",
+            1.0,
+            options=_FACTORS,
+            when=_having("episodes", "samples"),
+            help="Multiplies the episodes or samples of each run.",
+        ),
+        SEED,
+    ],
+    presets=[
+        Preset(
+            "all",
+            "All claims",
+            "Most claims hold. Each that fails as printed has a corrected form that passes.",
+        ),
+        Preset(
+            "loose",
+            "Room to spare",
+            "The paper's set would still keep its promise at a fifth of its radius.",
+            {"view": "theorem-3.1"},
+        ),
+        Preset(
+            "too-small",
+            "Half the radius",
+            "At half its radius the tight set loses the truth in about half of all runs.",
+            {"view": "tight-set", "radius_scale": 0.5},
+            failure=True,
+            question="At half its radius, how often will the tight set lose the truth?",
+        ),
+        Preset(
+            "coin",
+            "One coin",
+            "With one coin an episode the estimates are biased, however small γ is.",
+            {"view": "unbiased"},
+            failure=True,
+        ),
+        Preset(
+            "sweep",
+            "√T scaling",
+            "Tuned for each length of run, LinExp3's regret grows about like its square root.",
+            {"view": "sweep", "instance": "invest"},
+        ),
+    ],
+    scene=scene,
+    cost=cost,
+    mathematics=MATHEMATICS,
+    lesson="11-capstone.ipynb",
+)

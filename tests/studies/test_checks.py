@@ -1,0 +1,278 @@
+"""Every check gives its expected verdict, and another one when a part is broken."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import softmax
+
+import cmdp_core as cc
+from cmdp_core.adversarial.bounds import TheoremBound
+from cmdp_core.adversarial.session import Session
+from cmdp_core.studies.averages import Band
+from cmdp_core.studies.checks import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
+from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, shares
+
+QUICK = [key for key, check in CHECKS.items() if not check.long]
+at_defaults = cache(cc.check)
+
+
+@pytest.mark.parametrize("key", QUICK)
+def test_the_verdict_is_the_expected_one(key):
+    assert at_defaults(key).verdict == CHECKS[key].expected
+
+
+@pytest.mark.parametrize(
+    ("key", "measured", "limit"),
+    [
+        ("example-2.4", 0.00224, 0.00553),
+        ("appendix-a", 8125, 154),  # E‖x‖² is 13/16 under Dirichlet(0.3, 0.3)
+        ("cross-terms", 5.0, 13 / 3),  # (4² + 4)/4: the mean is 4, and so is the variance
+        ("mgr-mean", 2.2048, 1.9484),
+    ],
+)
+def test_errata_have_their_known_numbers(key, measured, limit):
+    claim = at_defaults(key).evidence.claims[0]
+    assert claim.band.mean[-1] == pytest.approx(measured, rel=0.01)
+    assert claim.limits[-1] == pytest.approx(limit, rel=0.001)
+
+
+def compare(low, high, relation="≤", **options):
+    band = Band(*np.array([[(low + high) / 2], [low], [high]]))
+    return Comparison(Curve("x", [1]), Curve("y", band), relation, Curve("limit", 1.0), **options)
+
+
+def test_only_a_whole_interval_decides():
+    intervals = [(0, 0.9), (0.9, 1.05), (1.2, 2), (0.95, 1.05), (0, 2), (0, 0.5)]
+    for relation, tolerance, outcomes in [
+        ("≤", 0, [True, None, False, None, None, True]),
+        ("≥", 0, [False, None, True, None, None, False]),
+        ("=", 0.07, [False, None, False, True, None, False]),
+    ]:
+        assert [compare(*i, relation, tolerance=tolerance).outcome for i in intervals] == outcomes
+
+
+def test_verdicts_follow_from_outcomes():
+    good, unsure, bad = compare(0, 0.5), compare(0, 2), compare(2, 3)
+    assert Evidence([good]).verdict == Verdict.HOLDS
+    assert Evidence([good], vacuous=True).verdict == Verdict.VACUOUS
+    assert Evidence([good, unsure]).verdict == Verdict.UNDECIDED
+    assert Evidence([unsure, bad], corrected=[good]).verdict == Verdict.MISPRINT
+    assert Evidence([bad], corrected=[unsure]).verdict == Verdict.FAILS
+    assert Evidence([bad], asymptotic=True).verdict == Verdict.UNDECIDED
+    assert Evidence([bad], unmet=["γ < 1"]).verdict == Verdict.UNMET
+    assert Evidence([compare(np.nan, np.nan)]).verdict == Verdict.UNDECIDED
+    assert (good.slack, bad.slack) == (0.75, -1.5)
+
+
+@pytest.mark.parametrize("count", [0, 3, 20])
+def test_shares_agree_with_scipy(count):
+    exact = stats.binomtest(count, 20).proportion_ci(0.99)
+    assert shares(np.arange(20) < count)[1:] == pytest.approx(tuple(exact))
+
+
+def scaled(owner, name, factor):
+    """Break a function, or a property, by scaling what it returns."""
+
+    def patch(monkeypatch):
+        real = getattr(owner, name)
+        call = real.fget if isinstance(real, property) else real
+        wrong = lambda *args, **options: factor * call(*args, **options)  # noqa: E731
+        monkeypatch.setattr(owner, name, wrong if call is real else property(wrong))
+
+    return patch
+
+
+def swapped(owner, name, wrong):
+    """Break a function: ``wrong`` takes the real one first."""
+
+    def patch(monkeypatch):
+        real = getattr(owner, name)
+        monkeypatch.setattr(owner, name, lambda *args, **options: wrong(real, *args, **options))
+
+    return patch
+
+
+def euclidean(real, ons, x, next_state):
+    step = real(ons, x, next_state)
+    return step._replace(after=step.euclidean)
+
+
+def draws_that_skip_other_actions(real, experiment, n_draws, seed):
+    """Every path that counts is then a hit, and on this instance φ = 1."""
+    return np.tile(cc.mgr(np.ones((experiment.n_paths, 1))), (n_draws, 1, 1))
+
+
+def skipping(real, features, vector):
+    return real(np.vstack([features[features.any(axis=1)], 0 * vector]), vector)
+
+
+def never_learns(real, env, learner, **options):
+    run = real(env, learner, **options)
+    frames = [frame._replace(probabilities=1 - frame.probabilities) for frame in run.frames]
+    return replace(run, frames=tuple(frames))
+
+
+def logistic(scores):
+    return softmax(np.append(scores, 0.0))
+
+
+TOO_CURVED, TOO_FLAT = cc.Link(logistic, 0.2, 1.0), cc.Link(logistic, 0.01, 0.01)
+FAILS, UNDECIDED, UNMET = Verdict.FAILS, Verdict.UNDECIDED, Verdict.UNMET
+SHORT = {"episodes": 2000}
+BLIND = cc.invest(dim=2)
+BROKEN = [
+    ("curvature", {"link": TOO_CURVED}, None, FAILS),
+    ("example-2.4", {}, scaled(newton, "logit_alpha", 1.1), FAILS),
+    ("lemma-3.2", {}, swapped(cc.ONS, "step", euclidean), FAILS),
+    ("lemma-3.3", {}, scaled(cc.ONS, "matrix", 0.1), FAILS),
+    ("eq-14", {"link": TOO_FLAT, "samples": 300}, None, FAILS),
+    ("eq-14", {}, scaled(cc.ONS, "radius_squared", 1e-5), UNMET),
+    ("appendix-a", {}, scaled(newton, "gram", 0), FAILS),
+    ("theorem-3.1", {"radius_scale": 0.03}, None, FAILS),
+    ("eq-15", {"data_weight": 100}, None, Verdict.MISPRINT),
+    ("theorem-5.1", {"radius_scale": 0.1}, None, FAILS),
+    ("tight-set", {"radius_scale": 0.1, "runs": 20}, None, FAILS),
+    ("lemma-4.2", {"confidence_set": "tight", "radius_scale": 0.1, "runs": 20}, None, FAILS),
+    ("certificates", {"radius_scale": 0.1, "runs": 20}, None, FAILS),
+    ("theorem-4.1", {"learner": cc.Uniform(), **SHORT}, None, UNDECIDED),
+    ("corollary-4.4", {"confidence_set": "tight", "episodes": 10_000}, None, Verdict.HOLDS),
+    ("tight-regret", {"learner": cc.Uniform(), **SHORT}, None, UNDECIDED),
+    ("theorem-4.6", {"learner": cc.Uniform(), **SHORT}, None, UNDECIDED),
+    ("theorem-6.1", {"runs": 5}, scaled(lower_bound, "regret_lower_bound", 10), FAILS),
+    (
+        "appendix-b",
+        {"runs": 6},
+        swapped(lower_bound, "two_state_regret", lambda real, _, *rest: real(0.5, *rest)),
+        FAILS,
+    ),
+    ("assumption-1", {"env": replace(BLIND, weight_bound=0.3)}, None, FAILS),
+    (
+        "assumption-1",
+        {},
+        swapped(cc.LinearMDP, "evaluate", lambda real, env, _, rewards: real(env, None, rewards)),
+        FAILS,
+    ),
+    ("assumption-2", {"env": replace(cc.invest(blur=0), start=np.eye(4)[0])}, None, FAILS),
+    ("single-start", {"dim": 1}, None, Verdict.HOLDS),
+    ("lemma-1", {}, scaled(Session, "_local_regret", 1.01), FAILS),
+    ("lemma-2", {"exploration": "episode"}, None, UNMET),
+    ("unbiased", {}, scaled(cc.LinearMDP, "ideal_estimate_mean", 1.01), FAILS),
+    (
+        "unbiased",
+        {},
+        swapped(linear_mdps, "exploring", lambda real, policy, _, rate: real(policy, "step", rate)),
+        Verdict.HOLDS,
+    ),
+    ("fast-mgr", {}, swapped(resampling, "fast_mgr", skipping), FAILS),
+    ("mgr-order", {}, swapped(resampling, "fast_mgr", skipping), FAILS),
+    ("mgr-mean", {}, swapped(cc.MGRExperiment, "draws", draws_that_skip_other_actions), FAILS),
+    ("lemma-4", {}, scaled(cc.MGRExperiment, "draws", 30), FAILS),
+    ("cross-terms", {"n_paths": 5}, None, Verdict.HOLDS),
+    ("lemma-5", {}, scaled(resampling, "mgr_mean", 0.99), FAILS),
+    ("lemma-5", {"exploration": "episode"}, None, Verdict.MISPRINT),
+    ("lemma-6", {}, scaled(cc.MGRExperiment, "draws", 10), FAILS),
+    ("steps-left", {}, scaled(cc.MGRExperiment, "draws", 10), FAILS),
+    ("lemma-3", {}, swapped(linexp3, "simulate", never_learns), FAILS),
+    ("lemma-3", {"learning_rate": 0.5}, None, UNMET),
+    ("theorem-1", {"episodes": 1000}, None, Verdict.VACUOUS),
+    ("theorem-1", {"episodes": 8}, None, UNMET),
+    ("theorem-1", {"episodes": 1000}, scaled(TheoremBound, "at", 0.01), FAILS),
+    ("theorem-2", {"episodes": 1000}, scaled(TheoremBound, "at", 0.01), FAILS),
+    ("theorem-2", {"env": cc.coin_trap(), **SHORT}, None, UNMET),
+    ("theorem-2-tuning", {}, scaled(linexp3, "likelihood_ratio", 10), Verdict.HOLDS),
+    (
+        "coin-trap",
+        {},
+        swapped(linexp3, "LinExp3", lambda real, **given: real(**given | {"exploration": "step"})),
+        Verdict.HOLDS,
+    ),
+    ("coin-trap-long", {"episodes": 20_000}, None, Verdict.HOLDS),
+    ("single-state-trap", {"episodes": 100_000}, None, Verdict.HOLDS),
+]
+
+
+@pytest.mark.parametrize(
+    ("key", "settings", "patch", "verdict"), BROKEN, ids=[b[0] for b in BROKEN]
+)
+def test_a_changed_part_changes_the_verdict(monkeypatch, key, settings, patch, verdict):
+    if patch:
+        patch(monkeypatch)
+    assert cc.check(key, **settings).verdict == verdict != CHECKS[key].expected
+
+
+def test_no_check_escapes_that():
+    assert {key for key, *_ in BROKEN} == set(CHECKS)
+
+
+@pytest.mark.parametrize("coin", ["episode", "step"])
+def test_the_single_state_trap_is_linexp3(coin):
+    """A second feature for the worthless state makes it a linear MDP that the core can run."""
+    rates, episodes = {"learning_rate": 0.002, "exploration_rate": 0.1}, 20_000
+    moves = np.broadcast_to(np.eye(2), (2, 2, 2))
+    env = replace(cc.coin_trap(), start=np.array([1 - 1e-9, 1e-9]))
+    assert np.array_equal(env.transition_weights[0].transpose(1, 0, 2), moves)
+    learner = cc.LinExp3(exploration=coin, inverse="exact", baseline=0, n_paths=1, **rates)
+    core = cc.race(env, [learner], episodes=episodes, seeds=range(20))[0, :, -1]
+    direct = [
+        linexp3._single_state_regret(np.array([*rates.values()]), episodes, (coin, seed))[-1]
+        for seed in range(20)
+    ]
+    assert stats.ttest_ind(core, direct).pvalue > 0.001
+
+
+@pytest.mark.parametrize("key", ["curvature", "lemma-3.2", "eq-14", "tight-set"])
+def test_the_logit_link(key):
+    assert cc.check(key, link=" Logit ").verdict in (Verdict.HOLDS, Verdict.VACUOUS)
+
+
+def test_the_papers_logit_set_is_vacuous_at_first():
+    assert cc.check("theorem-3.1", link="logit").verdict == Verdict.VACUOUS
+
+
+def test_few_runs_cannot_tell():
+    assert cc.check("theorem-3.1", runs=10).verdict == Verdict.UNDECIDED
+
+
+def test_your_own_link_and_instance():
+    link = cc.Link(logistic, alpha=cc.logit_alpha(4, 1.0), beta=0.5)
+    assert cc.check("curvature", link=link, n_states=4, score_bound=1).verdict == Verdict.HOLDS
+    assert cc.check("theorem-3.1", link=link, samples=20, runs=60).verdict == Verdict.VACUOUS
+    assert cc.check("certificates", env=cc.clinic(), episodes=300).verdict == Verdict.HOLDS
+    own = cc.check("theorem-3.1", env=cc.clinic(contexts="adversary"), samples=100, runs=60)
+    assert own.verdict in (Verdict.HOLDS, Verdict.VACUOUS)
+
+
+@pytest.mark.parametrize(("hope", "verdict"), [(3.0, Verdict.VACUOUS), (0.5, Verdict.FAILS)])
+def test_your_own_learner(hope, verdict):
+    class Hopeful:
+        def __init__(self, problem, rng):
+            self.q = np.full((problem.horizon, problem.n_states, problem.n_actions), hope)
+
+        def plan(self, context):
+            return self.q.argmax(axis=2)
+
+        def update(self, *step):
+            pass
+
+    assert cc.check("lemma-4.2", learner=Hopeful, episodes=10).verdict == verdict
+    growth = cc.check("tight-regret", learner=Hopeful, episodes=400, runs=3)
+    assert growth.verdict == Verdict.UNDECIDED
+
+
+@pytest.mark.parametrize(
+    ("key", "settings", "message"),
+    [
+        ("lemma-9", {}, "key must be one of 'curvature'"),
+        ("lemma-3.2", {"episodes": 5}, "takes link, dim, samples, env, seed, not 'episodes'"),
+        ("tight-set", {"runs": 1}, "runs must be a whole number of at least 2"),
+        ("tight-set", {"env": cc.invest()}, "env must be a contextual MDP"),
+        ("theorem-1", {"env": cc.river()}, "env must be a linear MDP"),
+        ("lemma-4.2", {"learner": cc.Uniform()}, "learner must keep an optimistic Q"),
+    ],
+)
+def test_bad_input_is_named(key, settings, message):
+    with pytest.raises(ValueError, match=message):
+        cc.check(key, **settings)

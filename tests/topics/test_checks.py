@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+import cmdp_core as cc
+from cmdp_core.studies.checks import CHECKS, lower_bound
+from cmdp_core.viz.check_report import report_html, run_checks
+from cmdp_core.viz.topic import Settings
+from cmdp_core.viz.topics.checks import QUICK, TOPIC
+from cmdp_core.viz.web.jobs import LIMIT_SECONDS
+
+
+def test_the_list_opens_each_check_at_the_verdict_that_it_shows():
+    table = TOPIC.draw("all", seed=1).panels[0]
+    assert len(table.rows) == len(CHECKS)
+    for check, row, opens in zip(QUICK.values(), table.rows, table.opens, strict=False):
+        assert row[2].endswith(check.expected)
+        if check.seconds < 0.2:
+            scene = TOPIC.draw(**opens)
+            assert f"Verdict: {check.expected}." in scene.says
+            assert check.statement in scene.says
+            assert any(row[3] in panel.says for panel in scene.panels)
+            assert not scene.non_finite()
+
+
+def test_the_picture_shows_the_measured_numbers_and_the_correction():
+    claim = cc.check("cross-terms", n_paths=20).evidence.claims[0]
+    scene = TOPIC.draw(view="cross-terms", n_paths=20)
+    assert [panel.title.partition(":")[0] for panel in scene.panels] == ["As printed", "Corrected"]
+    drawn = scene.data.query("series == 'second moment'")
+    assert np.allclose(drawn.y, np.tile(claim.band.mean, 2))
+
+
+def lost_at(scene, scale):
+    curve = scene.data.query("series == 'share of runs that ever lose the truth'")
+    return np.interp(scale, curve.x, curve.y)
+
+
+def exponent(scene):
+    fit = scene.data[scene.data.series.str.startswith("fit")]
+    return np.polyfit(np.log(fit.x), np.log(fit.y), 1)[0]
+
+
+CAPTIONS = {
+    "loose": ({}, lambda scene: lost_at(scene, 0.2) <= 0.1),
+    "too-small": ({"effort": 0.3}, lambda scene: 0.35 < lost_at(scene, 0.5) < 0.7),
+    "coin": ({}, lambda scene: "fails as printed" in scene.says),
+    "sweep": ({"effort": 0.3}, lambda scene: 0.4 < exponent(scene) < 0.65),
+}
+
+
+@pytest.mark.parametrize("preset", CAPTIONS)
+def test_captions_are_true(preset):
+    """Fewer runs than on the page only make a caption harder to meet."""
+    settings, holds = CAPTIONS[preset]
+    assert sum(holds(TOPIC.draw(preset, seed=seed, **settings)) for seed in range(20)) >= 18
+
+
+def test_presets_are_within_the_limit():
+    for preset in TOPIC.presets:
+        assert TOPIC.cost(Settings(**TOPIC.values(preset.key))).seconds < LIMIT_SECONDS
+
+
+def test_the_exit_code_is_zero_only_for_expected_verdicts(capsys, monkeypatch, tmp_path):
+    report, keys = tmp_path / "report.html", ["example-2.4", "theorem-6.1"]
+    assert run_checks(keys=keys, long=False, seed=0, report=report) == 0
+    assert "fails as printed  0.00224 against ≥ 0.00553" in capsys.readouterr().out
+    assert "evidence, not proof" in report.read_text(encoding="utf-8")
+    monkeypatch.setattr(lower_bound, "regret_lower_bound", lambda **sizes: np.full(1000, 1e4))
+    assert run_checks(keys=keys, long=False, seed=0, report=None) == 1
+    assert "theorem-6.1 gave 'fails', not 'holds'" in capsys.readouterr().out
+    with pytest.raises(ValueError, match="a folder that exists"):
+        run_checks(keys=keys, long=False, seed=0, report=tmp_path / "missing" / "report.html")
+
+
+def test_the_report_draws_offline(page, tmp_path):
+    path = tmp_path / "report.html"
+    path.write_text(report_html(cc.check_all(["unbiased", "lemma-3.3"])), encoding="utf-8")
+    page.goto(path.as_uri())
+    page.get_by_role("link", name="Lemma 3.3").click()
+    page.locator("[data-testid=player][data-scene]").nth(1).wait_for()
+    assert page.locator("#verdicts tr").count() == page.locator(".js-plotly-plot").count() == 3
