@@ -13,6 +13,7 @@ def watch(run: Run, **options: Any) -> Player:
 
     The panels are those that the run can support. For a contextual MDP the options are ``state``
     and ``action`` (by number or name), ``step``, ``row`` (of W) and ``log`` (the regret's axes).
+    A run on a linear MDP takes none.
     """
     if not isinstance(run, Run):
         raise ValueError(f"run must be what simulate returns, not {run!r}.")

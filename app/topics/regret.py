@@ -1,0 +1,3 @@
+from cmdp_core.viz.web.page import show
+
+show("regret")

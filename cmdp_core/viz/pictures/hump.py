@@ -1,0 +1,118 @@
+"""The hump of regret over the gap, and how its peak scales."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.studies.hump import RATES, Hump, Scaling
+from cmdp_core.viz import draw
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.hard_family import BAND, BOUND
+from cmdp_core.viz.pictures.race import curves_of, short_name, without_legend
+from cmdp_core.viz.pictures.regret import Curve
+from cmdp_core.viz.pictures.words import rounded
+from cmdp_core.viz.tracks import each
+
+_SYMBOLS = {"episodes": "K", "dim": "d", "n_states": "S − 2", "n_actions": "A", "horizon": "H"}
+_NOUNS = {
+    "episodes": "Episodes",
+    "dim": "Dimension",
+    "n_states": "Choice states",
+    "n_actions": "Actions",
+    "horizon": "Horizon",
+}
+_REMARKS = {"episodes": "The bounds agree.", "n_actions": "They agree; √A needs a large A."}
+FACTORS = np.array([1, 2, 4, 8])
+"""A sweep doubles its size three times."""
+
+
+def hump_panels(
+    learners: Sequence[Any], gaps: Floats, found: Hump, closed_form: Floats, *, about: str
+) -> list[Panel]:
+    """One frame for each count of episodes. The last learner is uniform play.
+
+    ``closed_form`` is (frames, 2): the tuned gap and the bound there, masked where it fails.
+    """
+    regret, bound = found.regret.swapaxes(-1, -2), found.bound.T
+    means = regret.mean(1)
+    traces = _moving(gaps, [*curves_of(learners, regret), Curve(bound, "bound", BOUND)])
+    if np.ma.count(closed_form):
+        x, y = each(closed_form[:, :1]), each(closed_form[:, 1:])
+        traces += draw.markers(x, y, "bound", "its closed form, at the tuned gap", symbol="star")
+    shares = curves_of(learners, 100 * regret / means[-1])
+    shares += [Curve(100 * bound / means[-1], "bound", BOUND)]
+    ticks = {gap: f"{gap:g}" for gap in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)}
+    name, x_axis = short_name(learners[0]), Axis("gap ε", log=True, ticks=ticks)
+
+    def peak(values: Floats) -> str:
+        return f"<b>{rounded(values.max())}</b> at ε = {gaps[values.argmax()]:.2g}"
+
+    hump = Panel(
+        "The worst gap is in between",
+        traces,
+        x=x_axis,
+        y=Axis("regret", log=True, range=(0.7 * bound.min(), None)),
+        about=about,
+        says=[
+            f"The highest points: {name} {peak(mean)}, the floor {peak(floor)}."
+            for mean, floor in zip(means[0], bound, strict=True)
+        ],
+        width=1.6,
+    )
+    share = Panel(
+        "Only a large gap is noticed",
+        _moving(gaps, shares),
+        x=x_axis,
+        y=Axis("% of uniform play's regret", range=(0, None)),
+        about="The same runs. A small gap is cheap to miss; a large one is soon found.",
+        says=[
+            f"{name.capitalize()} pays <b>{row[0]:.0f}%</b> at ε = {gaps[0]:.2g}, and "
+            f"<b>{rounded(row[-1])}%</b> at ε = {gaps[-1]:.2g}."
+            for row in shares[0].values
+        ],
+    )
+    return [hump, without_legend(share)]
+
+
+def _moving(gaps: Floats, curves: Sequence[Curve]) -> list[draw.Trace]:
+    traces = []
+    for values, role, name, band in curves:
+        traces += draw.line(gaps, each(values), role, name)
+        traces += draw.band(gaps, each(band[0]), each(band[1]), role, BAND, of=name) if band else []
+    return traces
+
+
+def scaling_panel(size: str, values: Sequence[int], found: Scaling | None) -> Panel:
+    """Everything is divided by its value at the first point, so only slopes are compared."""
+    rates, symbol, ends = RATES[size], _SYMBOLS[size], np.geomspace(1, 8, 2)
+    lower, linear, logit = (ends**rate for rate in rates)
+    traces = draw.band(ends, lower, logit, "guide", opacity=0.14)
+    traces += draw.line(ends, logit, "conversion", f"Cor. 4.4, logit: {rates.logit:g}", dash="dot")
+    traces += draw.line(ends, linear, "paper", f"Cor. 4.5, linear: {rates.linear:g}")
+    traces += draw.line(ends, lower, "truth", f"Thm 6.1, lower: {rates.lower:g}", width=1.8)
+    says = "Too few episodes: the peak lies too near ε = ½ to measure."
+    if found is not None:
+        fit, peaks = found.exponent, found.peaks.mean(0)
+        for heights, role, name in (
+            (found.bound, "bound", f"the floor's peak: {found.bound_exponent:.2f}"),
+            (peaks, "informed", f"informed learner's: {fit.value:.2f}"),
+        ):
+            traces += draw.line(
+                FACTORS, heights / heights[0], role, name, until=FACTORS, dash="solid"
+            )
+        says = (
+            f"The informed peak goes from {rounded(peaks[0])} to {rounded(peaks[-1])}: exponent "
+            f"<b>{fit.value:.2f}</b> ± {fit.high - fit.value:.2f}."
+        )
+    shown = [value - 2 * (size == "n_states") for value in values]
+    ticks = {int(factor): f"{value:,}" for factor, value in zip(FACTORS, shown, strict=True)}
+    return Panel(
+        f"{_NOUNS[size]} {symbol}",
+        traces,
+        x=Axis(symbol, log=True, ticks=ticks, range=(0.85, 10.5)),
+        y=Axis("growth", log=True, range=(0.8, 70), ticks={2**i: f"×{2**i}" for i in range(7)}),
+        about=_REMARKS.get(size, "Shaded: the open gap."),
+        says=says,
+    )

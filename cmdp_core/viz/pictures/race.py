@@ -1,0 +1,117 @@
+"""Learners side by side: their regret, their ε-mistakes and whether their sets held."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.runs.learners import label_of
+from cmdp_core.studies.averages import mean_band
+from cmdp_core.viz import draw
+from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.regret import Curve, regret_panel
+from cmdp_core.viz.pictures.words import legend_of, role_of, rounded
+
+_SHORT_NAMES = {
+    "tight": "tight set",
+    "paper": "paper's set",
+    "conversion": "conversion",
+    "sampling": "sampling",
+    "blind": "blind",
+}
+
+
+class Race(NamedTuple):
+    """Arrays are (learners, runs, episodes). Frame f ends at episode ``marks[f]``."""
+
+    learners: Sequence[Any]
+    episodes: Ints
+    marks: Ints
+    regret: Floats
+    mistakes: Floats
+    held: Floats  # 1 while every set has held the truth at every episode
+
+
+def short_name(learner: Any) -> str:
+    return _SHORT_NAMES.get(role_of(learner), label_of(learner).lower())
+
+
+def curves_of(learners: Sequence[Any], samples: Floats, band: str = "mean") -> list[Curve]:
+    """Each learner's mean, with the "range" of its samples or a 95% interval for the "mean"."""
+
+    def edges(runs: Floats) -> tuple[Floats, Floats] | None:
+        if len(runs) == 1:
+            return None
+        return (runs.min(0), runs.max(0)) if band == "range" else mean_band(runs)[1:]
+
+    return [
+        Curve(runs.mean(0), role_of(learner), legend_of(learner), edges(runs))
+        for learner, runs in zip(learners, samples, strict=True)
+    ]
+
+
+def ranking(learners: Sequence[Any], values: Floats) -> str:
+    """Such as "sampling <b>85.8</b>, tight set <b>184</b>", from the least to the most."""
+    order = np.argsort(values, kind="stable")
+    return ", ".join(f"{short_name(learners[i])} <b>{rounded(values[i])}</b>" for i in order)
+
+
+def race_panels(race: Race, *, log: bool, band: str, epsilon: float, about: str) -> list[Panel]:
+    """Regret and ε-mistakes, under one legend."""
+    n_runs = race.regret.shape[1]
+    band_name = f"range of {n_runs} runs" if band == "range" else "95% interval for the mean"
+
+    def panel(samples: Floats, opening: str, **words: Any) -> Panel:
+        means = samples.mean(1)[:, np.searchsorted(race.episodes, race.marks[1:])]
+        says = ["No episode has been played yet."]
+        says += [f"{opening}: {ranking(race.learners, values)}." for values in means.T]
+        curves = curves_of(race.learners, samples, band)
+        return regret_panel(
+            curves, race.episodes, race.marks, log=log, band_name=band_name, says=says, **words
+        )
+
+    regret = panel(race.regret, "Regret so far", about=about, width=1.6)
+    mistakes = panel(
+        race.mistakes,
+        "Mistakes",
+        title="ε-mistakes",
+        y_title="episodes",
+        about=f"Episodes whose policy was at least ε = {epsilon:g} worse than the best.",
+    )
+    return [regret, without_legend(mistakes)]
+
+
+def without_legend(panel: Panel) -> Panel:
+    """For a panel that draws the same curves as its neighbour."""
+    for trace in panel.flat_traces():
+        trace["showlegend"] = False
+    return panel
+
+
+def coverage_panel(race: Race, *, log: bool) -> Panel:
+    """The share of runs in which no set has yet missed the truth, for each GL-ORL."""
+    optimists = [
+        (one, held)
+        for one, held in zip(race.learners, race.held, strict=True)
+        if hasattr(one, "radius_scale")
+    ]
+    first, n_runs = optimists[0][0], race.held.shape[1]
+    promise = [100 * (1 - first.delta)] * 2
+    traces = draw.line(race.episodes[[0, -1]], promise, "guide", "1 − δ, promised at full radius")
+    for learner, held in optimists:
+        name, share = short_name(learner), 100 * held.mean(0)
+        traces += draw.line(race.episodes, share, role_of(learner), name, until=race.marks)
+
+    def sentence(i: int) -> str:
+        counts = (f"{short_name(one)} <b>{held[:, i].sum():.0f}</b>" for one, held in optimists)
+        return f"Runs that never lost the truth, of {n_runs}: {', '.join(counts)}."
+
+    return Panel(
+        "Do the sets still hold?",
+        traces,
+        x=Axis("episode", log=log),
+        y=Axis("% of runs", range=(-4, 104)),
+        about=f"Measured, with every radius × {first.radius_scale:g}.",
+        says=list(map(sentence, np.searchsorted(race.episodes, race.marks))),
+    )

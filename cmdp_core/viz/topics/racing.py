@@ -1,0 +1,68 @@
+"""What the regret and lower-bound pages share: learners by key, settings, and a run's cost."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.contextual.learners import CONFIDENCE_SETS, GLORL, BlindUCBVI, PosteriorSampling
+from cmdp_core.numerics.arrays import Ints
+from cmdp_core.runs.learners import Greedy, Uniform
+from cmdp_core.runs.simulate import frame_schedule
+from cmdp_core.viz.settings import Choice, Integer, Steps
+from cmdp_core.viz.topic import Settings
+
+FRAMES = 80
+LABELS = {
+    "tight": "Tight",
+    "paper": "Paper's",
+    "conversion": "Conversion",
+    "sampling": "Sampling",
+    "greedy": "Greedy",
+    "blind": "Blind",
+    "informed": "Informed",
+    "uniform": "Uniform",
+}
+_OTHERS = {"sampling": PosteriorSampling, "greedy": Greedy, "blind": BlindUCBVI, "uniform": Uniform}
+
+AXES = Choice("axes", "Axes", "log", options={"log": "Log", "linear": "Linear"})
+STATES = Integer("n_states", "States S", 3, low=3, high=8)
+ACTIONS = Integer("n_actions", "Actions A", 3, low=2, high=6)
+GAP = Steps(
+    "gap",
+    "Gap ε",
+    0.15,
+    options=(0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.4, 0.49),
+    help="How much likelier the hidden action is to reach the good state.",
+)
+
+
+def learner(key: str, radius_scale: float = 1.0) -> Any:
+    """Any learner of ``LABELS`` but the informed one, which must be told a gap."""
+    if key in CONFIDENCE_SETS:
+        return GLORL(confidence_set=key, radius_scale=radius_scale)
+    return _OTHERS[key]()
+
+
+def sizes(s: Settings) -> dict[str, Any]:
+    return {key: getattr(s, key) for key in ("n_states", "n_actions", "dim", "horizon")}
+
+
+def marks(s: Settings) -> Ints:
+    """Where frames end, so that curves advance at an even pace along their axis."""
+    if s.axes == "log":
+        return frame_schedule(s.episodes, FRAMES)
+    return np.unique(np.linspace(0, s.episodes, FRAMES + 1).round().astype(np.int64))
+
+
+def run_seconds(
+    key: str, link: str, episodes: int, *, n_states: int, n_actions: int, dim: int, horizon: int
+) -> float:
+    """A rough fit to measured times: planning and pricing, then the learner's updates."""
+    microseconds = 0.3 + 0.002 * n_states**2 * n_actions * (horizon + dim)
+    if key in ("paper", "conversion"):
+        microseconds = 2 * microseconds + 0.02 * horizon * n_states * (dim + 6)
+    elif key in ("tight", "sampling", "greedy"):
+        microseconds *= 2
+        if link == "logit":
+            microseconds += 0.04 * n_states**2 * (horizon + n_actions) * (1 + dim / 4)
+    return 1e-3 + 1e-6 * microseconds * episodes

@@ -1,0 +1,256 @@
+"""The race: any learners on any instance."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.contextual.contexts import STREAMS
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.contextual.hard import Informed, hard_instance
+from cmdp_core.contextual.instances import clinic, random_cmdp, river, river_swim
+from cmdp_core.contextual.learners import CONFIDENCE_SETS
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.studies.averages import race
+from cmdp_core.viz.pictures.race import Race, coverage_panel, race_panels
+from cmdp_core.viz.pictures.regret import episodes_to_draw
+from cmdp_core.viz.pictures.words import counted
+from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.settings import (
+    DIM,
+    EPISODES,
+    HORIZON,
+    LINK,
+    SEED,
+    Choice,
+    Integer,
+    Several,
+    Steps,
+)
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_core.viz.topics import racing
+
+SIZED = ("river", "random", "hard")
+STREAMED = ("river", "clinic", "random")
+
+
+def scene(s: Settings) -> Scene:
+    env, marks = instance(s), racing.marks(s)
+    keys = [key for key in s.learners if key != "informed" or s.instance == "hard"] or ["uniform"]
+    learners = [
+        Informed(gap=s.gap) if key == "informed" else racing.learner(key, s.radius_scale)
+        for key in keys
+    ]
+    log = s.axes == "log"
+    episodes = episodes_to_draw(s.episodes, marks, log=log)
+
+    def measure(run: Any) -> list[Floats]:
+        held = np.zeros(s.episodes) if run.covered is None else np.minimum.accumulate(run.covered)
+        return [curve[episodes - 1] for curve in (run.regret, run.mistakes(s.epsilon), held)]
+
+    seeds = range(s.seed * s.runs, (s.seed + 1) * s.runs)
+    measured = race(env, learners, episodes=s.episodes, seeds=seeds, measure=measure)
+    results = Race(learners, episodes, marks, *np.moveaxis(measured, 2, 0))
+    panels = race_panels(results, log=log, band=s.band, epsilon=s.epsilon, about=_about(s, env))
+    if s.radius_scale != 1 and set(keys) & set(CONFIDENCE_SETS):
+        panels += [coverage_panel(results, log=log)]
+    return Scene(panels, clock("Episode", marks), notices=_notices(s, env))
+
+
+def instance(s: Settings) -> ContextualMDP:
+    sizes = racing.sizes(s)
+    match s.instance:
+        case "river":
+            return river(s.link, contexts=s.contexts, **sizes)
+        case "random":
+            return random_cmdp(s.link, contexts=s.contexts, seed=s.seed, **sizes)
+        case "clinic":
+            return clinic(s.link, contexts=s.contexts, horizon=s.horizon)
+        case "hard":
+            return hard_instance(s.link, gap=s.gap, seed=s.seed, **sizes)
+    return river_swim()
+
+
+def _about(s: Settings, env: ContextualMDP) -> str:
+    name = {
+        "clinic": "The clinic, whose numbers are invented",
+        "hard": f"One hard instance with gap {s.gap:g}, not the family's average",
+    }.get(s.instance, env.name)
+    sizes = f"S = {env.n_states}, A = {env.n_actions}, d = {env.dim}, H = {env.horizon}"
+    runs = "One run" if s.runs == 1 else f"Means of {s.runs} runs"
+    shared = ", on the same contexts for all" * (env.dim > 1 and not env.stream.adversarial)
+    return f"{name}: {env.link} link, {sizes}. {runs}{shared}."
+
+
+def _notices(s: Settings, env: ContextualMDP) -> list[str]:
+    notices = []
+    if "informed" in s.learners and s.instance != "hard":
+        notices += ["The informed learner knows only the hard family, so it sits this race out."]
+    if env.stream.adversarial:
+        notices += [
+            "The adversary picks each context from that learner's own visits, so here the "
+            "learners do not meet the same contexts."
+        ]
+    if s.instance == "river":
+        contexts = np.eye(env.dim) if env.stream.adversarial else env.draw_contexts(4000)[::167]
+        pays = sum(env.optimal_policy(x)[0, 0] > 0 for x in contexts)
+        if pays <= len(contexts) / 2:
+            notices += [
+                f"Crossing this river pays in {pays} of {counted(len(contexts), 'typical context')}"
+                ". Elsewhere it is best to drift, so there is little to explore for."
+            ]
+    return notices
+
+
+def cost(s: Settings) -> Cost:
+    sizes, link = racing.sizes(s), s.link
+    if s.instance == "clinic":
+        sizes |= {"n_states": 3, "n_actions": 3, "dim": 3}
+    elif s.instance == "riverswim":
+        sizes, link = {"n_states": 6, "n_actions": 2, "dim": 1, "horizon": 20}, "linear"
+    seconds = sum(racing.run_seconds(key, link, s.episodes, **sizes) for key in s.learners)
+    return Cost(s.runs * seconds, "the episodes or the runs, under More")
+
+
+MATHEMATICS = r"""
+**Regret** adds up what each episode's policy $\pi_k$ gives away, at that episode's context $x_k$:
+
+$$
+R(K) = \sum_{k=1}^{K} \big(V^*_{x_k} - V^{\pi_k}_{x_k}\big).
+$$
+
+Both values come from dynamic programming on the true MDP, so no sampled reward blurs the curves. A
+learner that never improves is a straight line, of slope 1 on log axes.
+
+Modi & Tewari (2019, Theorem 4.1) prove that GL-ORL's regret grows at most like $\sqrt K$, up to
+logarithms. That is a worst case with unstated constants, so no curve is drawn for it. On one fixed
+instance regret can grow much more slowly.
+
+An **ε-mistake** is an episode with $V^* - V^{\pi_k} \ge \varepsilon$. Theorem 4.6 bounds their
+number by $1/\varepsilon^2$ times a polynomial in the sizes and in $\log K$. We found a gap in the
+2019 proof, which is not a counterexample, and have not checked the 2020 version.
+
+| Learner | Plans on | Standing |
+|---|---|---|
+| Tight | Optimism, with a radius from the errors really made | proved in this project's docs |
+| Paper's | Optimism, with the radius of eq 8 | as in the paper |
+| Conversion | Optimism, with the set of Theorem 5.1 around ONS | as in the paper |
+| Sampling | One Gaussian draw around the estimates | heuristic |
+| Greedy | The estimates alone | heuristic |
+| Blind | UCBVI's optimism, with the context ignored | heuristic |
+| Informed | The likeliest hidden actions of the hard family | heuristic |
+
+The **radius scale** multiplies every GL-ORL radius. Below 1 it is a heuristic: the proof needs the
+sets to hold the truth at every episode, and a third panel counts the runs in which they still do.
+
+**Bands** show the best and worst run, or Student's 95% interval for the mean at each episode. That
+interval is rough for greedy play, whose runs differ wildly. The **adversary** brings the corner
+context with the largest sum of widths $\lVert x\rVert_{Z^{-1}}$ over states and actions.
+"""
+
+TOPIC = Topic(
+    key="regret",
+    title="Who stops making mistakes?",
+    settings=[
+        Choice(
+            "instance",
+            "Instance",
+            "river",
+            options={
+                "river": "River",
+                "clinic": "Clinic (invented)",
+                "random": "Random",
+                "hard": "Hard instance",
+                "riverswim": "RiverSwim",
+            },
+            help="RiverSwim is the published benchmark: six states, 20 steps and no context.",
+            main=True,
+        ),
+        Several(
+            "learners",
+            "Learners",
+            ("tight", "sampling", "greedy", "blind", "uniform"),
+            options=racing.LABELS,
+            help="The first three are GL-ORL, on three confidence sets.",
+            main=True,
+        ),
+        racing.AXES.but(main=True),
+        EPISODES.but(default=3000),
+        Choice(
+            "contexts",
+            "Contexts",
+            "dirichlet",
+            options={
+                key: f"{key.capitalize()}: {words.split(': ')[-1]}"
+                for key, words in STREAMS.items()
+            },
+            when={"instance": STREAMED},
+        ),
+        LINK.but(main=False, when={"instance": (*SIZED, "clinic")}),
+        Steps(
+            "radius_scale",
+            "Radius scale (heuristic)",
+            1.0,
+            options=(0, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 1),
+            help="Multiplies GL-ORL's radii. Below 1 the guarantee is gone, and coverage is shown.",
+        ),
+        Steps("epsilon", "Mistake size ε", 0.1, options=(0.01, 0.03, 0.1, 0.3, 1, 2)),
+        DIM.but(main=False, when={"instance": SIZED}),
+        HORIZON.but(main=False, when={"instance": (*SIZED, "clinic")}),
+        racing.STATES.but(when={"instance": SIZED}),
+        racing.ACTIONS.but(when={"instance": SIZED}),
+        racing.GAP.but(label="Hidden action's gap", when={"instance": ["hard"]}),
+        Integer("runs", "Runs", 4, low=1, high=50, help="Seeds for each learner."),
+        Choice(
+            "band", "Band", "range", options={"range": "Range of runs", "mean": "95% for the mean"}
+        ),
+        SEED,
+    ],
+    presets=[
+        Preset(
+            "race",
+            "Explorers level off",
+            "GL-ORL and posterior sampling all but stop paying. Greedy play sticks with early "
+            "guesses, and the blind learner cannot fit its stroke to the context.",
+        ),
+        Preset(
+            "clinic",
+            "One drug for all",
+            "The best drug depends on the patient, so the context-blind learner keeps paying at a "
+            "steady rate while GL-ORL bends away.",
+            {
+                "instance": "clinic",
+                "learners": "tight,blind,uniform",
+                "axes": "linear",
+                "episodes": 10_000,
+            },
+            failure=True,
+        ),
+        Preset(
+            "adversary",
+            "Hostile contexts",
+            "The guarantee asks nothing of the contexts: GL-ORL levels off even when it is always "
+            "handed the one that it knows least.",
+            {"contexts": "adversary", "learners": "tight,blind,uniform"},
+        ),
+        Preset(
+            "paper",
+            "The paper's constants",
+            "It does flatten. For 10,000 episodes the paper's set loses over three quarters of "
+            "what uniform play does, and by 300,000 under a tenth as much an episode.",
+            {"learners": "tight,paper,uniform", "episodes": 300_000, "axes": "linear", "runs": 2},
+            question="With the paper's own radius, will regret bend within 300,000 episodes?",
+        ),
+        Preset(
+            "shrunk",
+            "A shrunken radius",
+            "At 3% of the paper's radius regret falls far below uniform play, but the sets lose "
+            "the truth in nearly every run: nothing is guaranteed any more.",
+            {"learners": "paper,uniform", "radius_scale": 0.03, "runs": 10},
+            failure=True,
+        ),
+    ],
+    scene=scene,
+    cost=cost,
+    mathematics=MATHEMATICS,
+    lesson="06-conversion-and-tight-sets.ipynb",
+)
