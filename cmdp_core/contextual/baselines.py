@@ -8,13 +8,12 @@ from cmdp_core.contextual.design import Design
 from cmdp_core.contextual.links import LinkKernel, scores_of_all
 from cmdp_core.contextual.optimist import BoundedModel
 from cmdp_core.contextual.reward_sets import TightRewards
-from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
-from cmdp_core.numerics.linalg import extremes
+from cmdp_core.numerics.linalg import add_rows, extremes, fill
 from cmdp_core.numerics.planning import (
     Plan,
     Tables,
-    add_expectation,
     backward_induction,
     best_action,
 )
@@ -57,7 +56,7 @@ class Believer(NamedTuple):
     model: Floats  # (S + 1, pairs): the transitions, then the rewards
     scratch: Plan
 
-    def plan(self, x: Floats, noise: Floats, policy: Floats, claims: Floats) -> None:
+    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
         """``noise`` perturbs the model if this agent samples, and otherwise breaks its ties."""
         n_states, model = policy.shape[1], self.model
         scores_of_all(self.transitions.center, x, model)
@@ -91,7 +90,7 @@ class BlindAgent(NamedTuple):
     scratch: Plan
     signed: Floats
 
-    def plan(self, x: Floats, noise: Floats, policy: Floats, claims: Floats) -> None:
+    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
         plan = Plan(claims[0], self.scratch.preference, self.scratch.values)
         model = BoundedModel(self, self.reward, 1.0, True, self.signed)
         backward_induction(model, plan, policy, True)
@@ -118,18 +117,17 @@ class InformedAgent(NamedTuple):
 
     evidence: Floats  # (d, pairs): the log-likelihood ratio that this action is the hidden one
     log_ratio: Floats  # (S,): what each next state adds to it
-    scratch: Plan
+    belief: Floats  # (pairs,) of scratch space
 
-    def plan(self, x: Floats, noise: Floats, policy: Floats, claims: Floats) -> None:
-        for pair in range(self.evidence.shape[1]):
-            self.scratch.q[0, pair] = 0.0
-        add_expectation(self.evidence, x, self.scratch.q[0])
-        for s in range(policy.shape[1]):
-            q, n_actions = self.scratch.q[0], policy.shape[2]
-            best = best_action(q, self.scratch.preference[0], s * n_actions, n_actions)
+    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
+        belief, n_states = self.belief, len(self.log_ratio)
+        n_actions = len(belief) // n_states
+        fill(belief, 0.0)
+        add_rows(belief, x, self.evidence)
+        for s in range(n_states):
+            best = best_action(belief, belief, s * n_actions, n_actions)
             for h in range(len(policy)):
-                for a in range(n_actions):
-                    policy[h, s, a] = a == best
+                policy[h, s] = best
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
         for j in range(len(x)):

@@ -12,7 +12,7 @@ from cmdp_core.contextual.sets import Sets
 from cmdp_core.contextual.tight_sets import TightLinearSets, TightLogitSets
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled, kernel
-from cmdp_core.numerics.linalg import add_scaled, extremes
+from cmdp_core.numerics.linalg import add_scaled, extremes, fill
 from cmdp_core.numerics.planning import add_expectation
 
 
@@ -91,7 +91,7 @@ class LogitBonus(NamedTuple):
 
     link: LinkKernel
     predicted: Floats
-    shape: Floats  # (m, m, pairs): γ J A⁻¹ Jᵀ
+    shape: Floats  # (S, S, pairs): γ J A⁻¹ Jᵀ
     widest: Floats  # (pairs,): the largest width of a difference of scores
     low: Floats  # (S, pairs): the box that holds the true probabilities
     high: Floats  # (S, pairs)
@@ -100,30 +100,43 @@ class LogitBonus(NamedTuple):
     order: Ints  # (S,) of scratch space
 
     def forecast(self, sets: TightLogitSets, design: Design, x: Floats, scale: float) -> None:
-        """p̂_i / Σ_j p̂_j exp(±width_ij) are the sides of the box."""
-        p, low, high = self.predicted, self.low, self.high
-        predict_all(self.link, sets.center, x, p)
-        for pair in range(p.shape[1]):
+        predict_all(self.link, sets.center, x, self.predicted)
+        for pair in range(len(self.widest)):
             sets.measure(pair, x, False)
-            gamma, widest = scale**2 * max(sets.gamma[pair], 0.0), 0.0
-            for i in range(len(self.shape)):
+            gamma = scale**2 * max(sets.gamma[pair], 0.0)
+            for i in range(len(self.slope)):
                 for j in range(i + 1):
                     self.shape[i, j, pair] = gamma * sets.covariance[i, j]
-            for i in range(len(p)):
+        self.find_box()
+
+    def find_box(self) -> None:
+        """Probability i lies between p̂_i / Σ_j p̂_j exp(±width_ij)."""
+        p, shape, low, high = self.predicted, self.shape, self.low, self.high
+        up, down = self.by_pair[0], self.by_pair[1]
+        fill(self.widest, 0.0)
+        for i in range(len(p)):
+            for pair in range(len(up)):
                 low[i, pair] = high[i, pair] = p[i, pair]
-                for j in range(i):
-                    width = scale * sets.width(pair, i, j)
-                    up = math.exp(width)
-                    down, widest = 1 / up, max(widest, width)
-                    low[i, pair] += p[j, pair] * up
-                    low[j, pair] += p[i, pair] * up
-                    high[i, pair] += p[j, pair] * down
-                    high[j, pair] += p[i, pair] * down
-            self.widest[pair] = widest
-            for i in range(len(p)):
-                in_range = widest < 300  # of exp; past it, the box is all of [0, 1]
-                low[i, pair] = p[i, pair] / low[i, pair] if in_range else 0.0
-                high[i, pair] = p[i, pair] / high[i, pair] if in_range else 1.0
+            for j in range(i):
+                for pair in range(len(up)):
+                    squared = shape[i, i, pair] + shape[j, j, pair] - 2 * shape[i, j, pair]
+                    up[pair] = math.sqrt(max(squared, 0.0))
+                    self.widest[pair] = max(self.widest[pair], up[pair])
+                for pair in range(len(up)):
+                    up[pair] = math.exp(up[pair])
+                    down[pair] = 1 / up[pair]
+                _add_product(low[i], p[j], up)
+                _add_product(low[j], p[i], up)
+                _add_product(high[i], p[j], down)
+                _add_product(high[j], p[i], down)
+        for i in range(len(p)):
+            for pair in range(len(up)):
+                in_range = self.widest[pair] < 300  # of exp; past it, the box is all of [0, 1]
+                floor, ceiling = p[i, pair] / low[i, pair], p[i, pair] / high[i, pair]
+                low[i, pair], high[i, pair] = (
+                    floor if in_range else 0.0,
+                    ceiling if in_range else 1.0,
+                )
 
     def upper(self, values: Floats, out: Floats) -> None:
         least, most = extremes(values)
@@ -171,6 +184,12 @@ class LogitBonus(NamedTuple):
 
 
 @kernel
+def _add_product(out: Floats, a: Floats, b: Floats) -> None:
+    for i in range(len(out)):
+        out[i] += a[i] * b[i]
+
+
+@kernel
 def _sort_descending(values: Floats, order: Ints) -> None:
     """Fill ``order`` with the indices of ``values``, the largest first."""
     for i in range(len(values)):
@@ -188,6 +207,6 @@ def bonus_for(sets: Sets, problem: Problem) -> Bonus:
         return LinearBonus(link, predicted, width)
     if isinstance(sets, TightLogitSets):
         scratch = np.zeros((m, n_pairs)), np.zeros((2, n_pairs))
-        shape, order = np.zeros((m, m, n_pairs)), np.zeros(problem.n_states, np.int64)
+        shape, order = np.zeros((m + 1, m + 1, n_pairs)), np.zeros(problem.n_states, np.int64)
         return LogitBonus(link, predicted, shape, width, low, high, *scratch, order)
     return PaperBonus(link, predicted, width, problem.beta)

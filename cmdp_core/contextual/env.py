@@ -106,7 +106,7 @@ class ContextualMDP:
 
     def transitions(self, x: Any) -> Floats:
         """(S, A, S): P(next state | state, action) at context x."""
-        return self._solved(x).model[:-1].T.reshape(self.n_states, self.n_actions, -1)
+        return self._solved(x).moves.reshape(self.n_states, self.n_actions, -1)
 
     def rewards(self, x: Any) -> Floats:
         """(S, A): the mean rewards at context x."""
@@ -122,7 +122,7 @@ class ContextualMDP:
 
     def optimal_policy(self, x: Any) -> Ints:
         """(H, S): the first best action at context x."""
-        return self._solved(x).policy.argmax(-1)
+        return self._solved(x).policy
 
     def draw_contexts(self, episodes: int, *, seed: int = 0) -> Floats:
         """(episodes, d): the contexts that ``simulate`` brings with this seed."""

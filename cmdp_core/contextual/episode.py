@@ -7,14 +7,14 @@ from cmdp_core.contextual.links import LinkKernel, predict
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import compiled, entry
 from cmdp_core.numerics.linalg import dot
-from cmdp_core.numerics.planning import draw
+from cmdp_core.numerics.planning import Policy, act, draw
 
 
 class Agent(Protocol):
     """A learner's changing state."""
 
-    def plan(self, x: Floats, noise: Floats, policy: Floats, claims: Floats) -> None:
-        """Fill ``policy``, (H, S, A), and any bounds on Q that this agent claims."""
+    def plan(self, x: Floats, noise: Floats, policy: Policy, claims: Floats) -> None:
+        """Fill ``policy``, and any bounds on Q that this agent claims."""
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None: ...
 
@@ -26,7 +26,7 @@ class Chunk(NamedTuple):
     starts: Ints  # (n,)
     luck: Floats  # (n, H, 3): uniform numbers for the action, the reward and the next state
     noise: Floats  # (n, rows, pairs): the agent's own normal numbers
-    policies: Floats  # (n, H, S, A)
+    policies: Policy  # one for each episode
     claims: Floats  # (n, sides, H, pairs): Q̃, then the pessimistic Q
     covered: Bools  # (n,)
 
@@ -87,7 +87,7 @@ class Audit(NamedTuple):
 @entry
 def play_episodes(world: World, agent: Agent, chunk: Chunk, audit: Audit | None) -> None:
     """The loop of Algorithm 1. Uncompiled, it runs a learner written in plain Python."""
-    n_actions = chunk.policies.shape[3]
+    n_actions = len(world.visits) // len(world.probabilities)
     for k in range(len(chunk.contexts)):
         x, policy, state = chunk.contexts[k], chunk.policies[k], chunk.starts[k]
         if len(world.corner_visits):
@@ -97,6 +97,6 @@ def play_episodes(world: World, agent: Agent, chunk: Chunk, audit: Audit | None)
         agent.plan(x, chunk.noise[k], policy, chunk.claims[k])
         for h in range(chunk.luck.shape[1]):
             luck = chunk.luck[k, h]
-            pair = state * n_actions + draw(policy[h, state], luck[0])
+            pair = state * n_actions + act(policy, h, state, luck[0])
             reward, state = world.step(x, pair, luck)
             agent.update(x, pair, reward, state)

@@ -14,7 +14,7 @@ import numpy as np
 from cmdp_core.contextual.baselines import InformedAgent
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.instances import checked_sizes
-from cmdp_core.contextual.learners import Player, scratch
+from cmdp_core.contextual.learners import Player
 from cmdp_core.contextual.problem import Problem
 from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Standing
@@ -94,4 +94,4 @@ class Informed:
         log_ratio = np.zeros(n_states)
         log_ratio[-2:] = np.log1p([edge, -edge])
         evidence = np.zeros((problem.dim, problem.n_pairs))
-        return Player(InformedAgent(evidence, log_ratio, scratch(problem)))
+        return Player(InformedAgent(evidence, log_ratio, np.zeros(problem.n_pairs)))

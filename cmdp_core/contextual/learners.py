@@ -32,6 +32,7 @@ class Player(NamedTuple):
     agent: Agent
     sides: int = 0  # how many bounds on Q it claims: none, the upper one, or both
     noise_rows: int = 0  # normal numbers an episode, for each pair
+    mixes: bool = False  # its policies are probabilities, and not actions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,7 +139,7 @@ class BlindUCBVI:
         n_states, n_pairs = problem.n_states, problem.n_pairs
         count, reward = np.zeros(n_pairs), np.zeros((2, n_pairs))
         predicted, signed = np.full((n_states, n_pairs), 1 / n_states), np.zeros(n_states)
-        agent = BlindAgent(count, predicted, reward, float(self.delta), scratch(problem), signed)
+        agent = BlindAgent(count, predicted, reward, float(self.delta), _scratch(problem), signed)
         reward[1] = problem.horizon + 2 * agent.width(1.0)  # an untried action beats any tried one
         return Player(agent, sides=1)
 
@@ -146,15 +147,15 @@ class BlindUCBVI:
 def player_for(learner: Any, problem: Problem, rng: Generator) -> Player:
     """Fresh state for one run of any learner."""
     if isinstance(learner, Uniform):
-        return Player(UniformAgent(1 / problem.n_actions))
+        return Player(UniformAgent(1 / problem.n_actions), mixes=True)
     if isinstance(learner, Greedy):
         return Player(_believer(problem, samples=False), noise_rows=problem.horizon)
     if hasattr(learner, "standing") and hasattr(learner, "player") and not callable(learner):
         return learner.player(problem)
-    return Player(YourAgent(learner, problem, rng))
+    return Player(YourAgent(learner, problem, rng), mixes=True)
 
 
-def scratch(problem: Problem) -> Plan:
+def _scratch(problem: Problem) -> Plan:
     return empty_plan(problem.n_states, problem.n_actions, problem.horizon)
 
 
@@ -170,5 +171,5 @@ def _believer(problem: Problem, *, samples: bool) -> Believer:
         rewards,
         samples,
         np.zeros((problem.n_states + 1, n_pairs)),
-        scratch(problem),
+        _scratch(problem),
     )

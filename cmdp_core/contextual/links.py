@@ -14,7 +14,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import add_rows, fill, multiply, softmax
+from cmdp_core.numerics.linalg import add_scaled, multiply, softmax
 from cmdp_core.numerics.projections import project_on_balls, project_on_simplices
 from cmdp_core.runs import validation
 
@@ -150,8 +150,11 @@ def _call_your_link(handle: int, scores: Floats) -> None:
 def scores_of_all(weights: Floats, x: Floats, out: Floats) -> None:
     """out[i, pair] = (W_pair x)_i."""
     for i in range(len(weights)):
-        fill(out[i], 0.0)
-        add_rows(out[i], x, weights[i])
+        for pair in range(out.shape[1]):
+            out[i, pair] = x[0] * weights[i, 0, pair]
+        for j in range(1, len(x)):
+            if x[j] != 0:
+                add_scaled(out[i], x[j], weights[i, j])
 
 
 @kernel

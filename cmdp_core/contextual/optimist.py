@@ -8,7 +8,7 @@ from cmdp_core.contextual.design import Design
 from cmdp_core.contextual.links import scores_of_all
 from cmdp_core.contextual.reward_sets import RewardSets
 from cmdp_core.contextual.sets import Sets
-from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import extremes
 from cmdp_core.numerics.planning import Plan, backward_induction
@@ -56,7 +56,7 @@ class Optimist(NamedTuple):
     values: Floats  # (2, H + 1, S)
     signed: Floats  # (S,)
 
-    def plan(self, x: Floats, noise: Floats, policy: Floats, claims: Floats) -> None:
+    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
         """Be greedy for Q̃. A second pass, if asked for, values that policy pessimistically."""
         self.design.measure(x)
         self.bonus.forecast(self.transitions, self.design, x, self.radius_scale)

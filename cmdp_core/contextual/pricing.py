@@ -7,10 +7,17 @@ import numpy as np
 from cmdp_core.contextual.episode import Chunk, World
 from cmdp_core.contextual.links import predict_all, scores_of_all
 from cmdp_core.contextual.problem import Problem
-from cmdp_core.numerics.arrays import Bools, Floats
+from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import dot
-from cmdp_core.numerics.planning import Plan, Tables, backward_induction, empty_plan
+from cmdp_core.numerics.linalg import add_scaled, fill
+from cmdp_core.numerics.planning import (
+    Plan,
+    Policy,
+    Tables,
+    backward_induction,
+    empty_plan,
+    value_of,
+)
 
 
 @compiled
@@ -19,8 +26,9 @@ class Oracle(NamedTuple):
 
     context: Floats  # (d,)
     model: Floats  # (S + 1, pairs): the transitions, then the rewards
+    moves: Floats  # (pairs, S): the transitions, transposed
     plan: Plan
-    policy: Floats  # (H, S, A)
+    policy: Ints  # (H, S)
     mass: Floats  # (H + 1, S) of scratch space
 
     def solve(self, world: World, x: Floats) -> None:
@@ -34,24 +42,32 @@ class Oracle(NamedTuple):
             predict_all(world.link, world.weights, x, tables.transitions)
             scores_of_all(world.reward_weights, x, self.model[n_states:])
             backward_induction(tables, self.plan, self.policy, True)
+            for pair in range(len(self.moves)):
+                for t in range(n_states):
+                    self.moves[pair, t] = self.model[t, pair]
 
-    def regret(self, policy: Floats, start: int) -> float:
+    def regret(self, policy: Policy, start: int) -> float:
         """V* − V^π as the expected sum of V*(s) − Q*(s, a) along the way: never negative."""
-        horizon, n_states, n_actions = policy.shape
-        mass, total = self.mass, 0.0
+        n_states, total = policy.shape[1], 0.0
+        n_actions = len(self.moves) // n_states
         for s in range(n_states):
-            mass[0, s] = s == start
-        for h in range(horizon):
+            self.mass[0, s] = s == start
+        for h in range(len(policy)):
+            fill(self.mass[h + 1], 0.0)
             for s in range(n_states):
-                mass[h + 1, s] = 0.0
-            for s in range(n_states):
-                for a in range(n_actions):
-                    flow, pair = mass[h, s] * policy[h, s, a], s * n_actions + a
-                    if flow > 0:
-                        total += flow * max(self.plan.values[h, s] - self.plan.q[h, pair], 0.0)
-                        for t in range(n_states):
-                            mass[h + 1, t] += flow * self.model[t, pair]
+                if policy.ndim == 2:
+                    total += self.flow(h, s, s * n_actions + policy[h, s], 1.0)
+                else:
+                    for a in range(n_actions):
+                        total += self.flow(h, s, s * n_actions + a, policy[h, s, a])
         return total
+
+    def flow(self, h: int, s: int, pair: int, chance: float) -> float:
+        """Carry this share of state s's mass on to step h + 1, and return what it loses."""
+        share = chance * self.mass[h, s]
+        if share > 0:
+            add_scaled(self.mass[h + 1], share, self.moves[pair])
+        return share * max(self.plan.values[h, s] - self.plan.q[h, pair], 0.0)
 
 
 def new_oracle(problem: Problem) -> Oracle:
@@ -59,8 +75,9 @@ def new_oracle(problem: Problem) -> Oracle:
     return Oracle(
         np.full(problem.dim, np.nan),
         np.zeros((n_states + 1, problem.n_pairs)),
+        np.zeros((problem.n_pairs, n_states)),
         empty_plan(n_states, n_actions, horizon),
-        np.zeros((horizon, n_states, n_actions)),
+        np.zeros((horizon, n_states), np.int64),
         np.zeros((horizon + 1, n_states)),
     )
 
@@ -87,7 +104,7 @@ def price_policies(
 
     Contexts that repeat with ``period`` are taken together, so that each is solved once.
     """
-    n_actions = chunk.policies.shape[3]
+    n_actions = len(world.visits) // len(world.probabilities)
     for phase in range(min(period, len(curves))):
         for k in range(phase, len(curves), period):
             policy, start = chunk.policies[k], chunk.starts[k]
@@ -95,7 +112,8 @@ def price_policies(
             curves[k, 0] = oracle.regret(policy, start)
             curves[k, 1] = oracle.plan.values[0, start]
             for side in range(chunk.claims.shape[1]):
-                first_step = chunk.claims[k, side, 0, start * n_actions :]
-                curves[k, 2 + side] = dot(policy[0, start], first_step)
+                curves[k, 2 + side] = value_of(
+                    policy, 0, start, chunk.claims[k, side, 0], n_actions
+                )
                 if side == 0:
                     optimistic[k] = _dominates(chunk.claims[k, 0], oracle.plan.q)

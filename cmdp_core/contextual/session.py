@@ -33,7 +33,8 @@ class ContextualSession:
         problem, n_pairs = env.problem, env.problem.n_pairs
         _check_memory(problem, episodes, frames)
         self.streams = spawn_streams(seed)
-        self.agent, self.sides, self.noise_rows = player_for(learner, problem, self.streams.learner)
+        player = player_for(learner, problem, self.streams.learner)
+        self.agent, self.sides, self.noise_rows, mixes = player
         self.world, self.oracle = env.world(), new_oracle(problem)
         self.play = uncompiled(play_episodes) if self.in_python else play_episodes
         self.audit = None
@@ -41,7 +42,8 @@ class ContextualSession:
             self.audit = Audit(np.zeros(n_pairs, bool), np.full(n_pairs, -1))
         per_episode = n_pairs * (env.horizon * (1 + self.sides) + self.noise_rows)
         self.max_chunk = min(episodes, max(16, CHUNK_FLOATS // per_episode))
-        self.policies = np.zeros((self.max_chunk, env.horizon, env.n_states, env.n_actions))
+        shape = self.max_chunk, env.horizon, env.n_states
+        self.policies = np.zeros((*shape, env.n_actions)) if mixes else np.zeros(shape, np.int64)
         self.claims = np.zeros((self.max_chunk, self.sides, env.horizon, n_pairs))
         self.curves = np.empty((episodes, 2 + self.sides))
         self.covered, self.optimistic = np.zeros((2, episodes), bool)
@@ -112,6 +114,8 @@ class ContextualSession:
         """Stack the frames, and split each axis of pairs into states and actions."""
         fields = {name: np.array(values) for name, values in self.frames.items()}
         split = self.env.n_states, self.env.n_actions
+        if "policy" in fields and self.policies.ndim == 3:
+            fields["policy"] = np.eye(self.env.n_actions)[fields["policy"]]
         for name, table in fields.items():
             if name in ("visits", "center", "shape", "radius_squared"):
                 fields[name] = table.reshape(len(table), *split, *table.shape[2:])

@@ -60,7 +60,7 @@ class CompileCache(caching.NullCache):
             checksum, payload = stored[:32], stored[32:]
             if hashlib.sha256(payload).digest() == checksum:
                 return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
-        announce(f"Compiling {self.name.strip('_').replace('_', ' ')}. This happens once.")
+        announce(f"Compiling for this machine, which happens once: {self.name.strip('_')}")
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:

@@ -118,4 +118,4 @@ def softmax(scores: Floats) -> None:
         scores[i] = math.exp(scores[i] - top)
         total += scores[i]
     for i in range(len(scores)):
-        scores[i] /= total
+        scores[i] *= 1 / total

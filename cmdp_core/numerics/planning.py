@@ -4,9 +4,10 @@ State s and action a share one index, ``pair = s * A + a``. It is the last axis 
 so that one loop over a contiguous row serves a whole stage.
 """
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled, entry, kernel
@@ -14,6 +15,9 @@ from cmdp_core.numerics.linalg import add_rows
 
 TIE = 1e-12
 """Values closer than this count as equal."""
+
+Policy = NDArray[Any]
+"""(H, S) actions, or (H, S, A) probabilities."""
 
 
 class Plan(NamedTuple):
@@ -72,33 +76,40 @@ def best_action(q: Floats, preference: Floats, first: int, n_actions: int) -> in
 
 
 @kernel
-def backward_induction(model: Model, plan: Plan, policy: Floats, improve: bool) -> None:
+def value_of(policy: Policy, h: int, s: int, q: Floats, n_actions: int) -> float:
+    """Σ_a π_h(a|s) q[s, a]."""
+    if policy.ndim == 2:
+        return q[s * n_actions + policy[h, s]]
+    value = 0.0
+    for a in range(n_actions):
+        value += policy[h, s, a] * q[s * n_actions + a]
+    return value
+
+
+@kernel
+def backward_induction(model: Model, plan: Plan, policy: Policy, improve: bool) -> None:
     """From the last step to the first: back up, then act.
 
-    With ``improve`` the greedy policy is written to ``policy``, (H, S, A) probabilities.
-    Without it, ``policy`` is the one that is evaluated.
+    With ``improve`` the greedy policy is written to ``policy``. Without, ``policy`` is evaluated.
     """
-    horizon, n_states, n_actions = policy.shape
+    horizon, n_states = policy.shape[0], policy.shape[1]
+    n_actions = plan.q.shape[1] // n_states
     for step in range(horizon):
         h = horizon - 1 - step
         model.backup(h, plan)
-        q = plan.q[h]
         for s in range(n_states):
-            first = s * n_actions
             if improve:
-                best = best_action(q, plan.preference[h], first, n_actions)
-                for a in range(n_actions):
-                    policy[h, s, a] = a == best
-                value = q[first + best]
-            else:
-                value = 0.0
-                for a in range(n_actions):
-                    value += policy[h, s, a] * q[first + a]
-            plan.values[h, s] = value
+                best = best_action(plan.q[h], plan.preference[h], s * n_actions, n_actions)
+                if policy.ndim == 2:
+                    policy[h, s] = best
+                else:
+                    for a in range(n_actions):
+                        policy[h, s, a] = a == best
+            plan.values[h, s] = value_of(policy, h, s, plan.q[h], n_actions)
 
 
 @entry
-def solve(model: Model, plan: Plan, policy: Floats, improve: bool) -> None:
+def solve(model: Model, plan: Plan, policy: Policy, improve: bool) -> None:
     """``backward_induction``, for callers in Python."""
     backward_induction(model, plan, policy, improve)
 
@@ -111,3 +122,10 @@ def draw(probabilities: Floats, uniform: float) -> int:
         total += probabilities[i]
         index += total <= uniform
     return index
+
+
+@kernel
+def act(policy: Policy, h: int, s: int, uniform: float) -> int:
+    if policy.ndim == 2:
+        return policy[h, s]
+    return draw(policy[h, s], uniform)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -41,15 +42,15 @@ def in_background() -> Iterator[None]:
 
 
 def compile_everything() -> None:
-    """The likeliest first: what the start page's switches need, and then the other pages."""
+    """First what the server will need last for the start page; then the likeliest clicks."""
     rivers = cc.river("linear"), cc.river("logit")
-    first = cc.GLORL(), cc.PosteriorSampling(), cc.Uniform(), cc.GLORL(confidence_set="paper")
-    for learner, env in product(first, rivers):
+    first = cc.Uniform(), cc.PosteriorSampling(), cc.GLORL(), cc.GLORL(confidence_set="paper")
+    for env, learner in product(rivers, first):
         cc.simulate(env, learner, episodes=1)
         env.optimal_values(env.probe)
     gradient = partial(cc.Conversion.for_problem, online_learner="gradient")
-    sets = cc.ONS.for_problem, cc.TightONS.for_problem, cc.Conversion.for_problem, gradient
-    for make, env in product(sets, rivers):
+    sets: list[Any] = [kind.for_problem for kind in (cc.ONS, cc.TightONS, cc.Conversion)]
+    for make, env in product([*sets, gradient], rivers):
         estimator = make(env.problem)
         estimator.update(env.probe, 0)
         estimator.contains(env.weights[0, 0])
@@ -59,8 +60,8 @@ def compile_everything() -> None:
     conversions = (cc.GLORL(confidence_set="conversion", online_learner=n) for n in ONLINE_LEARNERS)
     for other, env in product([cc.BlindUCBVI(), cc.Informed(gap=0.1), *conversions], rivers):
         cc.simulate(env, other, episodes=1)
+    _finished_mark().touch()
 
 
 if __name__ == "__main__":
     compile_everything()
-    _finished_mark().touch()

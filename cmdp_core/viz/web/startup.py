@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
 from cmdp_core.viz.topics import load
@@ -11,12 +11,19 @@ from cmdp_core.viz.web.jobs import JOBS
 
 @asynccontextmanager
 async def head_start(_app: Any) -> AsyncIterator[None]:
-    """Begin the start page's scene with the server. The first visitor joins that job."""
-    threading.Thread(target=_compute_start_page, daemon=True).start()
-    yield
+    """Begin the start page's scene with the server. The first visitor joins that job.
+
+    On a first launch a second process helps to compile it, and goes on to the other pages.
+    """
+    with ExitStack() as until_shutdown:
+        threading.Thread(target=_prepare, args=[until_shutdown], daemon=True).start()
+        yield
 
 
-def _compute_start_page() -> None:
+def _prepare(until_shutdown: ExitStack) -> None:
+    from cmdp_core.viz.precompile import in_background  # here, as numba is slow to import
+
+    until_shutdown.enter_context(in_background())
     topic = load("start")
     with JOBS.watching(topic, topic.values()) as job:
         job.done.wait()
