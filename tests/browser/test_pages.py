@@ -1,7 +1,10 @@
-"""Several pages and every kind of control, in a small app of sampler topics."""
+"""Every page, and every kind of control in a small app of sampler topics."""
 
+import pytest
 from playwright.sync_api import expect
 from sampler import SAMPLER
+
+from cmdp_core.viz.topics import MENU, load
 
 ENTRY = """
 from dataclasses import replace
@@ -47,3 +50,9 @@ def test_settings_survive_a_change_of_page(page, serve, drawn, tmp_path):
     expect(page.get_by_role("slider", name="Dimension d")).to_be_hidden()
     page.get_by_role("button", name="Three dimensions").click()
     expect_scene(**shared | {"dim": 3}, **own)
+
+
+@pytest.mark.parametrize("key", [key for key in MENU if key != "start"])
+def test_each_page_draws_and_fits_a_projector(key, page, visit):
+    assert visit(key).get_attribute("data-scene") == load(key).draw().id
+    assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight - innerHeight") <= 0

@@ -1,0 +1,105 @@
+"""The site's pages: an index, each topic and preset, each lesson, and the checks."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from html import escape
+from pathlib import Path
+
+from pygments.formatters import HtmlFormatter
+
+from cmdp_core.studies.parallel import parallel_map
+from cmdp_core.viz import offline, player
+from cmdp_core.viz.check_report import report_html
+from cmdp_core.viz.folders import LESSONS
+from cmdp_core.viz.site import prose
+from cmdp_core.viz.site.folder import SiteFolder
+from cmdp_core.viz.topic import Preset, Topic
+from cmdp_core.viz.topics import MENU, load
+
+LIBRARY = "player.js"
+_HOME = '<a href="../index.html">Contents</a>'
+
+
+def export(
+    folder: Path,
+    topics: Iterable[str] = MENU,
+    lessons: Iterable[Path] | None = None,
+    *,
+    checks: bool = True,
+) -> Path:
+    """Write the site, by default the whole of it, and return its front page."""
+    shown = [load(key) for key in topics]
+    notebooks = sorted(LESSONS.glob("*.ipynb") if lessons is None else lessons)
+    pages: dict[str, Callable[[], str]] = {
+        "index.html": partial(_index, shown, notebooks, checks),
+        LIBRARY: player.library,
+        "site.css": _style,
+    }
+    pages |= {f"lessons/{path.stem}.html": partial(_lesson, path) for path in notebooks}
+    for topic in shown:
+        pages[f"pages/{topic.key}.html"] = partial(_topic, topic)
+        pages |= {f"pages/{_name(topic, p)}": partial(_preset, topic, p) for p in topic.presets}
+    if checks:
+        pages["checks.html"] = partial(report_html, library_url=LIBRARY)
+    site = SiteFolder(folder)
+    site.claim(pages)
+    texts = parallel_map(lambda make: make(), pages.values(), label="Export")
+    site.write(dict(zip(pages, texts, strict=True)))
+    return folder / "index.html"
+
+
+def _name(topic: Topic, preset: Preset) -> str:
+    return f"{topic.key}--{preset.key}.html"
+
+
+def _document(title: str, body: str, subtitle: str = "", root: str = "../") -> str:
+    style = f'<link rel="stylesheet" href="{root}site.css">'
+    return offline.document(title, subtitle, style + body, library_url=root + LIBRARY)
+
+
+def _style() -> str:
+    ours = Path(__file__).with_name("site.css").read_text(encoding="utf-8")
+    return ours + HtmlFormatter().get_style_defs(".highlight")
+
+
+def _presets(topic: Topic, folder: str = "") -> list[str]:
+    return [f'<a href="{folder}{_name(topic, p)}">{escape(p.label)}</a>' for p in topic.presets]
+
+
+def _index(topics: list[Topic], lessons: list[Path], checks: bool) -> str:
+    parts = ["<h2>Pictures</h2><ul>"]
+    for topic in topics:
+        link = f'<a href="pages/{topic.key}.html"><b>{escape(topic.title)}</b></a>'
+        parts.append(f"<li>{link}<br>{' · '.join(_presets(topic, 'pages/'))}</li>")
+    parts.append("</ul><h2>Lessons</h2><ul>")
+    for path in lessons:
+        title = escape(prose.lesson_title(path))
+        parts.append(f'<li><a href="lessons/{path.stem}.html">{title}</a></li>')
+    parts.append("</ul>")
+    if checks:
+        parts.append('<h2>Checks</h2><a href="checks.html">Both papers\' claims, tested</a>')
+    about = (
+        "GL-ORL (Modi & Tewari, 2019) and MDP-LinExp3 (Neu & Olkhovskaya, 2020), at work. "
+        "These are recordings: the app lets you change their settings. ✗ marks a failure."
+    )
+    return _document("CMDP Lab", f"<article>{''.join(parts)}</article>", about, root="")
+
+
+def _topic(topic: Topic) -> str:
+    links = [_HOME, *_presets(topic)]
+    if topic.lesson:
+        links.append(f'<a href="../lessons/{Path(topic.lesson).stem}.html">The lesson</a>')
+    body = f"<nav>{' · '.join(links)}</nav><article>{prose.markdown(topic.mathematics)}</article>"
+    return _document(topic.title, body)
+
+
+def _preset(topic: Topic, preset: Preset) -> str:
+    message = player.message(topic.draw(preset.key), topic, topic.values(preset.key))
+    links = [_HOME, f'<a href="{topic.key}.html">The mathematics</a>', *_presets(topic)]
+    body = f"<nav>{' · '.join(links)}</nav>{offline.embed(message, owns_page=True)}"
+    return _document(f"{topic.title} {preset.label}", body)
+
+
+def _lesson(path: Path) -> str:
+    body = f"<nav>{_HOME}</nav><article>{prose.executed_lesson(path)}</article>"
+    return _document("CMDP Lab", body)

@@ -1,0 +1,55 @@
+import re
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+
+from cmdp_core import cli
+from cmdp_core.viz.folders import LESSONS
+from cmdp_core.viz.site import export, prose
+from cmdp_core.viz.site.folder import SiteFolder
+from cmdp_core.viz.topics import MENU, load
+
+
+def test_the_site_works_from_disk_with_no_network(tmp_path, page, drawn):
+    index = export(tmp_path / "site", ["mgr"], LESSONS.glob("09-*.ipynb"), checks=False)
+    page.context.set_offline(True)
+    page.goto(index.as_uri())
+    page.get_by_role(
+        "link", name=next(p for p in load("mgr").presets if not p.question).label
+    ).click()
+    player = drawn()
+    expect(player).not_to_have_attribute("data-frame", player.get_attribute("data-frame"))
+    page.get_by_role("link", name="The mathematics").click()
+    page.get_by_role("link", name="The lesson").click()
+    assert drawn().get_attribute("data-scene")
+    assert page.locator("math[display=block]").first.bounding_box()["height"] > 15
+    assert "$" not in page.locator("article").inner_text()
+    assert page.locator("a[href^='../pages/mgr.html']").count()
+
+
+def test_every_formula_converts():
+    texts = [load(key).mathematics for key in MENU]
+    for path in LESSONS.glob("*.ipynb"):
+        texts += [c.source for c in nbformat.read(path, 4).cells if c.cell_type == "markdown"]
+    for text in texts:
+        left_over = re.findall(r"<m[io][^>]*>(\\\w+)", prose.markdown(text))
+        assert not left_over
+
+
+def test_an_export_replaces_only_its_own_files(tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    SiteFolder(tmp_path).write({"index.html": "first", "pages/a.html": "a"})
+    SiteFolder(tmp_path).write({"index.html": "second", "pages/a.html": "a"})
+    assert (tmp_path / "index.html").read_text() == "second"
+    (tmp_path / "pages/a.html").write_text("edited")
+    with pytest.raises(ValueError, match=r"a\.html was not written by an export"):
+        SiteFolder(tmp_path).write({"index.html": "third", "pages/a.html": "a"})
+    kept = [(tmp_path / name).read_text() for name in ("notes.txt", "index.html", "pages/a.html")]
+    assert kept == ["mine", "second", "edited"]
+
+
+def test_the_command_refuses_a_strangers_index_before_any_work(tmp_path):
+    (tmp_path / "index.html").write_text("my home page")
+    assert "Nothing was changed" in cli.main(["export", str(tmp_path)])
+    assert [path.name for path in tmp_path.iterdir()] == ["index.html"]

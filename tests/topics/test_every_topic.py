@@ -1,0 +1,51 @@
+"""What must hold for every page, wherever its controls stand."""
+
+import numpy as np
+import pytest
+from visitors import random_value
+
+from cmdp_core.viz.folders import APP, LESSONS
+from cmdp_core.viz.topic import Settings
+from cmdp_core.viz.topics import MENU, load, module_name
+from cmdp_core.viz.web.jobs import LIMIT_SECONDS
+
+pytestmark = pytest.mark.parametrize("key", MENU)
+
+
+def within_budget(topic, values, seconds=0.15):
+    """The same settings, with the run shortened until it is quick."""
+    while topic.cost(Settings(**values)).seconds > seconds and "episodes" in values:
+        fewer = max(values["episodes"] // 4, int(topic.setting("episodes").low))
+        if fewer == values["episodes"]:
+            break
+        values = values | {"episodes": fewer}
+    return values
+
+
+def test_it_has_a_page_a_lesson_and_presets_that_the_app_allows(key):
+    topic = load(key)
+    assert (APP / "topics" / f"{module_name(key)}.py").is_file()
+    assert (LESSONS / topic.lesson).is_file()
+    assert topic.title.endswith("?")
+    assert len(topic.presets) >= 3
+    assert any(preset.failure for preset in topic.presets)
+    for preset in topic.presets:
+        assert topic.cost(Settings(**topic.values(preset.key))).seconds <= LIMIT_SECONDS
+
+
+def test_every_corner_draws_finite_numbers(key):
+    topic = load(key)
+    for values in topic.corners():
+        assert not topic.draw(**within_budget(topic, values)).non_finite(), values
+
+
+def test_random_settings_draw_finite_numbers_and_survive_a_link(key):
+    topic, rng, drawn = load(key), np.random.default_rng(0), 0
+    for _ in range(200):
+        values = topic.values(**{s.key: random_value(s, rng) for s in topic.settings})
+        assert topic.from_query(topic.to_query(values)) == (values, [])
+        values = within_budget(topic, values)
+        if drawn < 20 and topic.cost(Settings(**values)).seconds < 0.5:
+            assert not topic.draw(**values).non_finite(), values
+            drawn += 1
+    assert drawn == 20
