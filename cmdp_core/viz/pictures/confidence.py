@@ -56,7 +56,10 @@ def set_panel(
     traces: list[Any] = [feasible]
     if len(sets) == 1 and dim < 3:
         traces += _ghosts(outlines[0], counts, sets[0].role)
-    for level, (center, shape, role, name) in enumerate(shadows):
+    if len(sets) > 1 and dim == 1:
+        traces += draw.line(truth[[0, 0]], [0.5 - len(sets), 0], "truth", width=1)
+    for index, (center, shape, role, name) in enumerate(shadows):
+        level = -index  # intervals hang under the feasible one
         traces += draw.ellipse(each(center), each(shape), role, name, level=level)
         traces += _point([each(c[:, None]) for c in center.T], level, role, "", size=7)
     traces += _point(list(truth), 0, "truth", "truth")
@@ -64,7 +67,7 @@ def set_panel(
         Axis(f"w<sub>{j + 1}</sub>", range=span)
         for j, span in zip(coordinates, view.ranges, strict=True)
     ]
-    y = axes[1] if dim > 1 else Axis(hidden=True, range=(-3.5, len(sets) + 1.5))
+    y = axes[1] if dim > 1 else Axis(hidden=True, range=(-3.5, 2.5))
     z = axes[2] if dim > 2 else None
     return Panel(title, traces, x=axes[0], y=y, z=z, equal=dim > 1, badge=view.labels, **words)
 

@@ -96,11 +96,16 @@ def _weights_panels(
     outline = np.column_stack([feasible[0]["x"], feasible[0]["y"]])
     low, high = outline.min(0), outline.max(0)
     whole_step = _views(np.minimum(free, low), np.maximum(free, high))
-    close_up = _views(np.tile(low, (len(free), 1)), np.tile(high, (len(free), 1)))
+    size = np.ptp(outline)
+    reach = (
+        np.abs([before - after, plain - after, free - after]).max(axis=0).clip(size / 100, size / 5)
+    )
+    reach = np.maximum(reach, np.abs(plain - after))
+    close_up = _views(after - reach, after + reach)
     about = "Eq 6, as in the paper, with two states and d = 2."
     return [
         Panel("The whole step", traces, about=about, **whole_step),
-        Panel("Where it lands", traces, about="The feasible set, close up.", **close_up),
+        Panel("Where it lands", traces, about="The same picture, close up.", **close_up),
     ]
 
 
@@ -124,9 +129,10 @@ def _sentences(step: NewtonStep, x: Floats, next_state: int) -> list[str]:
             (step.euclidean, step.after),
         ]
     )
+    euclidean = f"would be <b>{apart:.3f}</b> away" if apart >= 1e-3 else "agrees here, to 0.001"
     landing = (
         "It left the feasible set, and returns to the nearest point in the Z-norm. The Euclidean "
-        f"projection would be <b>{apart:.3f}</b> away from that."
+        f"projection {euclidean}."
         if back > 1e-9
         else "It stayed in the feasible set, so there is nothing to project."
     )

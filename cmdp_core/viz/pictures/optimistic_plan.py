@@ -81,6 +81,7 @@ def excess_panel(run: Any) -> Panel:
         "Q̃ − Q* at every step",
         draw.heatmap(each(cells), "Q̃ − Q*", y=pairs, text=each(np.where(clipped, "▼", ""))),
         x=Axis("step"),
+        y=Axis(ticks=dict(enumerate(pairs))),
         about="▼ marks a clipped value.",
         says=says,
     )
@@ -153,7 +154,7 @@ def certificate_panel(run: Any, role: str, about: str) -> Panel:
         return f"{text} The certificate is <b>{four[3] - four[0]:.2f}</b>."
 
     return Panel(
-        "The certificate closes around V*",
+        "The certificate around V*",
         traces,
         x=Axis("episode", log=True),
         y=Axis("value of an episode"),

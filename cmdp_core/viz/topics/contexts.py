@@ -95,7 +95,7 @@ def _values_panel(
 
     labels = env.context_names if env.dim <= 4 else [str(j) for j in range(env.dim)]
     return Panel(
-        "The best action flips",
+        "What each action is worth",
         traces,
         x=Axis("type of context", ticks=dict(enumerate(labels))),
         y=Axis("optimal value Q*"),

@@ -213,6 +213,7 @@ def scene(s: Settings) -> Scene:
 
 def cost(s: Settings) -> Cost:
     microseconds = (0.25 if s.link == "logit" else 0.15) * (1 + s.dim**2 / 12)
+    microseconds *= 2 if s.view == "coverage" and s.confidence_set != "tight" else 1
     fed = {"step": s.first_sample, "coverage": RUNS * s.samples}.get(s.view, 3 * s.samples)
     return Cost(0.05 + 1e-6 * microseconds * fed, "the samples, under More")
 

@@ -71,16 +71,16 @@ def scene(s: Settings) -> Scene:
 
 def _coverage(run: Any) -> list[str]:
     covered, optimistic = (np.append(0, flags.cumsum()) for flags in (run.covered, run.optimistic))
-    return [
+    return [f"{legend_of(run.learner)}. Nothing has been played yet."] + [
         f"{legend_of(run.learner)}. Of {counted(k, 'episode')}, every set held the truth in "
         f"<b>{covered[k]:,}</b>, and Q̃ ≥ Q* everywhere in <b>{optimistic[k]:,}</b>."
-        for k in run.frames.episodes
+        for k in run.frames.episodes[1:]
     ]
 
 
 def cost(s: Settings) -> Cost:
     n_states, dim = (3, 3) if s.instance == "clinic" else (s.n_states, s.dim)
-    microseconds = (0.7 if s.link == "logit" else 0.3) * (1 + dim / 5) * (s.horizon + 3)
+    microseconds = (0.45 if s.link == "logit" else 0.13) * (1 + dim / 5) * (s.horizon + 3)
     microseconds *= (n_states / 3) ** (2.3 if s.link == "logit" else 1.3)
     microseconds *= 1.4 if s.view == "certificate" else 1.0
     return Cost(0.04 + 1e-6 * microseconds * s.episodes, "the episodes, under More")
