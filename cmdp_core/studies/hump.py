@@ -113,7 +113,7 @@ def peak_of(gaps: Floats, regret: Floats) -> Floats:
     The largest of several noisy means would overstate the peak, and by more where noise is larger.
     """
     parabolas = np.polyfit(np.log(gaps), regret.T, 2)
-    heights = np.vander(np.linspace(*np.log(gaps[[0, -1]]), 101), 3) @ parabolas
+    heights = np.vander(np.log(np.geomspace(gaps[0], gaps[-1], 101)), 3) @ parabolas
     return heights[heights.mean(1).argmax()]
 
 

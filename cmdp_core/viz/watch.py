@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from cmdp_core.adversarial.session import LinearRun
 from cmdp_core.contextual.run import ContextualRun
 from cmdp_core.runs.run import Run
 from cmdp_core.viz.notebook import Player
-from cmdp_core.viz.pictures import contextual_run
+from cmdp_core.viz.pictures import adversarial_run, contextual_run
 
 
 def watch(run: Run, **options: Any) -> Player:
@@ -13,12 +14,11 @@ def watch(run: Run, **options: Any) -> Player:
 
     The panels are those that the run can support. For a contextual MDP the options are ``state``
     and ``action`` (by number or name), ``step``, ``row`` (of W) and ``log`` (the regret's axes).
-    A run on a linear MDP takes none.
     """
-    if not isinstance(run, Run):
-        raise ValueError(f"run must be what simulate returns, not {run!r}.")
     if isinstance(run, ContextualRun):
         return Player(contextual_run.run_scene(run, **options))
-    from cmdp_core.viz.pictures import adversarial_run
-
-    return Player(adversarial_run.run_scene(run, **options))
+    if not isinstance(run, LinearRun):
+        raise ValueError(f"run must be what simulate returns, not {run!r}.")
+    if options:
+        raise ValueError(f"A run on a linear MDP takes no options, not {', '.join(options)}.")
+    return Player(adversarial_run.run_scene(run))

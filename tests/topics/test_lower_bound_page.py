@@ -52,6 +52,14 @@ def test_captions_hold_on_18_of_20_seeds(holds):
     assert sum(map(holds, range(20))) >= 18
 
 
+def test_the_floors_peak_moves_left_as_it_rises():
+    data = TOPIC.draw("hump", learners="informed", blocks=2).data
+    floor = data.query("series == @BOUND and panel == 'The worst gap is in between'")
+    first, *_, last = (frame.loc[frame.y.idxmax()] for _, frame in floor.groupby("frame"))
+    assert last.x < first.x / 3
+    assert last.y > 3 * first.y
+
+
 def test_the_scaling_caption_holds_on_any_seed():
     """It speaks of the floor's peak, which no seed and no number of blocks affects."""
     scene = TOPIC.draw("scaling", blocks=2)

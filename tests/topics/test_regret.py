@@ -70,9 +70,9 @@ def test_the_papers_constants_flatten_in_nine_runs_of_ten():
 
 @pytest.mark.parametrize("band", ["range", "mean"])
 def test_the_panels_show_the_librarys_own_runs(band):
-    options = {"episodes": 300, "runs": 6, "seed": 2, "radius_scale": 0.5, "epsilon": 0.3}
-    scene = TOPIC.draw(learners="tight", contexts="rare", dim=3, band=band, **options)
-    env, learner = cc.river(dim=3, contexts="rare"), cc.GLORL(radius_scale=0.5)
+    options = {"episodes": 300, "runs": 6, "seed": 2, "radius_scale": 0.6, "epsilon": 0.3}
+    scene = TOPIC.draw(learners="tight", contexts="corners", band=band, **options)
+    env, learner = cc.river(contexts="corners"), cc.GLORL(radius_scale=0.6)
     runs = [cc.simulate(env, learner, episodes=300, seed=seed) for seed in range(12, 18)]
     name, final = f"{learner.label}, heuristic", np.array([run.regret[-1] for run in runs])
     x, y = lines(scene)[name]

@@ -99,7 +99,7 @@ def test_names_stay_text(learner):
     index = pd.MultiIndex.from_product([states, actions])
     tables = pd.DataFrame(0.5, index, states), pd.DataFrame(np.eye(2), states, actions)
     env = cc.ContextualMDP.from_tables(*tables, horizon=2, name="<br>")
-    (*panels,) = watched(env, learner, state="<sup>low</sup>").content()["panels"]
+    panels = watched(env, learner, state="<sup>low</sup>").content()["panels"]
     texts = [node for node in walk(panels) if isinstance(node, str)]
     assert not re.search("</?(i|sup|br)>|&lt;", " ".join(texts))
     assert {"@blue", "<i>go</i>"} <= {t.replace("\N{WORD JOINER}", "") for t in texts}
@@ -115,12 +115,14 @@ def test_a_bad_option_is_named(bad):
 def test_only_a_run_can_be_watched():
     with pytest.raises(ValueError, match="what simulate returns"):
         cc.watch(cc.river())
+    with pytest.raises(ValueError, match="takes no options, not state"):
+        watched(cc.invest(), cc.Uniform(), state=1)
 
 
 @pytest.mark.parametrize(("episodes", "frames"), [(50, 100), (1, 100), (50, 0)])
 @pytest.mark.parametrize("learner", [cc.LinExp3(), cc.Uniform()])
 def test_a_run_of_the_second_paper_draws(learner, episodes, frames):
-    assert 1 <= len(watched(cc.invest(), learner, episodes, frames).panels) <= 4
+    assert 2 <= len(watched(cc.invest(), learner, episodes, frames).panels) <= 4
 
 
 def test_it_saves_as_one_file(tmp_path):

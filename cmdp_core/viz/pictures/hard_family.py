@@ -113,6 +113,8 @@ def _nodes(
         "hoverinfo": "skip",
         "meta": {"ornament": True},
     }
-    rims = draw.markers(*places.T, role, **look)
-    faces = draw.markers(*places.T, role, colors="@paper", **look | {"size": size - 4})
-    return rims + faces + draw.labels(*places.T, names)
+    x, y = places.T
+    rims = draw.markers(x, y, role, **look)
+    look |= {"size": size - 4, "colors": "@paper"}
+    faces = draw.markers(x, y, role, **look)
+    return rims + faces + draw.labels(x, y, names)

@@ -107,7 +107,7 @@ def scaling_panel(size: str, values: Sequence[int], found: Scaling | None) -> Pa
             f"<b>{fit.value:.2f}</b> ± {fit.high - fit.value:.2f}."
         )
     shown = [value - 2 * (size == "n_states") for value in values]
-    ticks = {int(factor): f"{value:,}" for factor, value in zip(FACTORS, shown, strict=True)}
+    ticks = {float(factor): f"{value:,}" for factor, value in zip(FACTORS, shown, strict=True)}
     return Panel(
         f"{_NOUNS[size]} {symbol}",
         traces,

@@ -294,10 +294,10 @@ TOPIC = Topic(
         Preset(
             "hump",
             "The hump",
-            "Uniform play pays in proportion to ε. The informed learner pays most at a gap in "
-            "between, too small to find soon and too large to ignore.",
+            "Uniform play pays in proportion to ε, and the informed learner makes a hump. More "
+            "episodes expose finer gaps, so the floor's peak moves left as it rises.",
             {"view": "hump", "learners": "informed,sampling"},
-            question="Which gap costs a good learner most: the smallest, the largest, or neither?",
+            question="With twenty times the episodes, which way will the peak move?",
         ),
         Preset(
             "scaling",

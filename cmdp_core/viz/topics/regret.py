@@ -87,7 +87,7 @@ def _notices(s: Settings, env: ContextualMDP) -> list[str]:
         notices += ["The informed learner knows only the hard family, so it sits this race out."]
     if env.stream.adversarial:
         notices += [
-            "The adversary picks each context from that learner's own visits, so here the "
+            "The adversary picks contexts from each learner's own visits, so here the "
             "learners do not meet the same contexts."
         ]
     if s.instance == "river":
