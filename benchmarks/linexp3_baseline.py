@@ -19,7 +19,7 @@ def linexp3_baseline(env: cc.LinearMDP, *, episodes: int, seed: int = 0) -> Floa
     rng, layers = np.random.default_rng(seed), np.arange(horizon)
     start = env.start[groups] * shares
     moves = np.einsum("si,haij->hsaj", features, env.transition_weights)
-    rewards = env.at_nodes(env.adversary.weights(np.arange(episodes), episodes))
+    rewards = env.at_nodes(env.adversary(np.arange(episodes), episodes))
     offsets = baseline * (horizon - layers)
     # One factor I − βφφᵀ for each state, and last the identity, for paths with another action.
     outer = np.einsum("si,sj->sij", features, features)

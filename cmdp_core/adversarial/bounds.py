@@ -69,10 +69,8 @@ def linexp3_bound(
         raise ValueError(
             f"learner must be a LinExp3, of which the theorems speak, not {learner!r}."
         )
-    theorem, T = (
-        validation.integer("theorem", theorem, 1, 2),
-        validation.integer("episodes", episodes),
-    )
+    theorem = validation.integer("theorem", theorem, 1, 2)
+    T = validation.integer("episodes", episodes)
     (H, K, d), least = env.shape, env.min_eigenvalue
     eta, gamma, M, beta, _ = parameters = learner.parameters(env, episodes=T)
     conditions = {

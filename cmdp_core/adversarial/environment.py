@@ -7,24 +7,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.adversarial.adversaries import Adversary
-from cmdp_core.adversarial.evaluation import LinearModel, find_occupancy
-from cmdp_core.adversarial.policies import LinearPolicy, as_policy, tabulate
+from cmdp_core.adversarial.evaluation import LinearModel, induct, occupy
+from cmdp_core.adversarial.policies import LinearPolicy, as_policy, suited_to, tabulate
 from cmdp_core.adversarial.simulator import (
     MAX_TABLE_STATES,
     FeatureSimulator,
     Paths,
     Simulator,
-    sample_paths,
+    fill_paths,
     table_simulator,
 )
 from cmdp_core.adversarial.states import FeatureMap, Nodes, place_nodes
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.planning import Plan, empty_plan, solve
+from cmdp_core.numerics.planning import empty_plan
 from cmdp_core.runs import validation
 
 if TYPE_CHECKING:
     from cmdp_core.adversarial.session import Session
+
+Adversary = Callable[[Ints, int], Floats]
+"""From episodes t and the run's length to w_t, (len(t), H, K, d). It cannot see the learner."""
 
 
 class SampledPaths(NamedTuple):
@@ -108,14 +110,14 @@ class LinearMDP:
         """w_t, (H, K, d), for episode t = 0, 1, … of ``episodes``; a list of t gives a stack."""
         episodes, times = validation.integer("episodes", episodes), np.asarray(t)
         checked = [validation.integer("t", time, 0, episodes - 1) for time in times.ravel()]
-        weights = self.adversary.weights(np.array(checked, dtype=np.int64), episodes)
+        weights = self.adversary(np.array(checked, dtype=np.int64), episodes)
         return weights.reshape(times.shape + self.shape)
 
     def total_reward_weights(self, episodes: int) -> Floats:
         """The sum of w_t over a whole run."""
         episodes = validation.integer("episodes", episodes)
         chunks = (np.arange(t, min(t + 4096, episodes)) for t in range(0, episodes, 4096))
-        return np.sum([self.adversary.weights(t, episodes).sum(axis=0) for t in chunks], axis=0)
+        return np.sum([self.adversary(t, episodes).sum(axis=0) for t in chunks], axis=0)
 
     def at_nodes(self, weights: Floats) -> Floats:
         """Turn weights, (H, K, d), into the table of φ(x)ᵀweights[h, a], (H, N, K)."""
@@ -125,7 +127,8 @@ class LinearMDP:
         """(H, N, K): the policy at the nodes, before any episode coin."""
         table = np.full((self.horizon, len(self.nodes.groups), self.n_actions), 1 / self.n_actions)
         if policy is not None:
-            tabulate(as_policy(policy, self.shape), self.nodes.features, table)
+            checked = as_policy(policy, self.shape)
+            suited_to(checked, tabulate)(checked, self.nodes.features, table)
         return table
 
     def occupancy(self, policy: Any = None) -> Floats:
@@ -164,9 +167,16 @@ class LinearMDP:
         if not isinstance(seed, np.random.Generator):
             seed = np.random.default_rng(validation.integer("seed", seed, 0))
         paths = self.empty_paths(validation.integer("n_paths", n_paths))
-        checked, table = as_policy(policy, self.shape), self.probabilities(policy)
-        sample_paths(self.simulator, checked, table, paths, seed)
+        self.path_filler(policy, seed)(paths)
         return SampledPaths(paths.features[paths.rows.T], paths.actions.T)
+
+    def path_filler(self, policy: Any, rng: np.random.Generator) -> Callable[[Paths], None]:
+        """A function that fills ``empty_paths`` afresh at each call."""
+        checked, table = as_policy(policy, self.shape), self.probabilities(policy)
+        if self.n_states <= MAX_TABLE_STATES:  # only the table and the episode coin are read
+            checked = LinearPolicy(np.zeros(self.shape), episode_coin=checked.episode_coin)
+        fill = suited_to(checked, fill_paths)
+        return lambda paths: fill(self.simulator, checked, table, paths, rng)
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -195,14 +205,11 @@ class LinearMDP:
             group_law=np.zeros_like(self.start),
         )
 
-    def empty_plan(self) -> Plan:
-        return empty_plan(len(self.nodes.groups), self.n_actions, self.horizon)
-
     def model(self) -> LinearModel:
         """A fresh model for planning, with zero rewards."""
-        weights = np.zeros(self.shape), np.zeros(self.shape)
-        scratch = np.zeros_like(self.start)
-        return LinearModel(self.nodes, self.start, self.transition_weights, *weights, scratch)
+        plan = empty_plan(len(self.nodes.groups), self.n_actions, self.horizon)
+        scratch = np.zeros(self.shape), np.zeros(self.shape), plan, np.zeros_like(self.start)
+        return LinearModel(self.nodes, self.start, self.transition_weights, *scratch)
 
     def session(self, learner: Any, *, episodes: int, seed: int, frames: int) -> "Session":
         from cmdp_core.adversarial.session import Session
@@ -216,16 +223,15 @@ class LinearMDP:
 
     def visits(self, table: Floats) -> tuple[Any, Any]:
         """The occupancy and the covariances of the Markov policy with this table."""
-        occupancy = np.zeros((self.horizon + 1, table.shape[1]))
-        covariances = np.zeros((*self.shape, self.dim))
-        find_occupancy(self.model(), table, occupancy, covariances)
-        return occupancy[:-1, :, None] * table, covariances
+        occupancy, covariances = np.zeros(table.shape[:2]), np.zeros((*self.shape, self.dim))
+        occupy(self.model(), table, occupancy, covariances)
+        return occupancy[..., None] * table, covariances
 
     def _induct(self, table: Floats, reward_weights: Any, improve: bool = False) -> Values:
-        model, plan = self.model(), self.empty_plan()
+        model = self.model()
         model.reward_weights[:] = validation.array("reward_weights", reward_weights, self.shape)
-        solve(model, plan, table, improve)
-        return Values(model.episode_value(plan), plan.q.reshape(table.shape), model.q_weights)
+        value = induct(model, table, improve)
+        return Values(value, model.plan.q.reshape(table.shape), model.q_weights)
 
     def __repr__(self) -> str:
         return (

@@ -5,13 +5,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from cmdp_core.adversarial.evaluation import LinearModel
+from cmdp_core.adversarial.evaluation import LinearModel, blend
 from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.simulator import Paths, Simulator
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import entry, kernel
+from cmdp_core.numerics.jit import entry
 from cmdp_core.numerics.linalg import dot
-from cmdp_core.numerics.planning import Plan, backward_induction
 
 
 class Episode(NamedTuple):
@@ -45,13 +44,12 @@ def play(
 ) -> None:
     """Play episode t under ``tables[t]``, learn, and write the next policy to ``tables[t + 1]``."""
     n_episodes, horizon, _, dim = reward_weights.shape
-    features, actions = np.empty((horizon, dim)), path.actions[:, 0]
+    features, actions = np.zeros((horizon, dim)), path.actions[:, 0]
     rewards, returns = np.empty(horizon), np.zeros(horizon + 1)
     for t in range(n_episodes):
         simulator.sample(agent.policy, tables[t], path, noise)
         for h in range(horizon - 1, -1, -1):
-            for i in range(dim):
-                features[h, i] = path.features[path.rows[h, 0], i]
+            blend(features[h], 0.0, 1.0, path.features[path.rows[h, 0]])
             rewards[h] = dot(features[h], reward_weights[t, h, actions[h]])
             returns[h] = rewards[h] + returns[h + 1]
         agent.update(
@@ -65,7 +63,6 @@ class Accounts(NamedTuple):
 
     today: LinearModel  # holds the current episode's rewards
     hindsight: LinearModel  # holds the sum of all rewards
-    plan: Plan
     uniform: Floats  # (H, N, K)
     best: Floats  # (H, N, K), the best fixed policy so far
     q_weights: Floats  # (H, K, d), Σ_t θ_t
@@ -82,23 +79,14 @@ def price(
     best_totals: Floats,
 ) -> None:
     """Each episode's exact value, and the best total of a fixed policy up to that episode."""
+    today, hindsight, uniform, best, q_weights, state_values = accounts
     for t in range(len(values)):
-        blend(accounts.today.reward_weights, 0.0, 1.0, reward_weights[t])
-        blend(accounts.hindsight.reward_weights, 1.0, 1.0, reward_weights[t])
+        blend(today.reward_weights, 0.0, 1.0, reward_weights[t])
         values[t] = 0.0
-        for side in range(1 + (episode_coin > 0)):
-            share = episode_coin if side else 1 - episode_coin
-            table = accounts.uniform if side else tables[t]
-            backward_induction(accounts.today, accounts.plan, table, False)
-            values[t] += share * accounts.today.episode_value(accounts.plan)
-            blend(accounts.q_weights, 1.0, share, accounts.today.q_weights)
-            blend(accounts.state_values, 1.0, share, accounts.plan.values)
-        backward_induction(accounts.hindsight, accounts.plan, accounts.best, True)
-        best_totals[t] = accounts.hindsight.episode_value(accounts.plan)
-
-
-@kernel
-def blend(total: Floats, keep: float, share: float, addend: Floats) -> None:
-    """total ← keep · total + share · addend."""
-    for i in range(total.size):
-        total.flat[i] = keep * total.flat[i] + share * addend.flat[i]
+        for table, share in ((tables[t], 1 - episode_coin), (uniform, episode_coin)):
+            if share > 0:
+                values[t] += share * today.induct(table, False)
+                blend(q_weights, 1.0, share, today.q_weights)
+                blend(state_values, 1.0, share, today.plan.values)
+        blend(hindsight.reward_weights, 1.0, 1.0, reward_weights[t])
+        best_totals[t] = hindsight.induct(best, True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from cmdp_core.adversarial.states import Nodes
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import add_scaled, dot
-from cmdp_core.numerics.planning import Plan
+from cmdp_core.numerics.linalg import add_scaled, dot, fill
+from cmdp_core.numerics.planning import Plan, backward_induction
 
 
 @compiled
@@ -18,6 +18,7 @@ class LinearModel(NamedTuple):
     transition_weights: Floats  # (H, K, d, G)
     reward_weights: Floats  # (H, K, d)
     q_weights: Floats  # (H, K, d), the θ of the latest induction
+    plan: Plan  # its Q and V
     by_group: Floats  # (G,), scratch
 
     def backup(self, h: int, plan: Plan) -> None:
@@ -33,44 +34,45 @@ class LinearModel(NamedTuple):
                 plan.q[h, n * n_actions + a] = dot(self.nodes.features[n], theta)
 
     def average_groups(self, values: Floats) -> None:
-        for j in range(len(self.by_group)):
-            self.by_group[j] = 0.0
+        fill(self.by_group, 0.0)
         for n in range(len(values)):
             self.by_group[self.nodes.groups[n]] += self.nodes.shares[n] * values[n]
 
-    def episode_value(self, plan: Plan) -> float:
-        """The mean of V_1 over the first state."""
-        self.average_groups(plan.values[0])
+    def induct(self, table: Floats, improve: bool) -> float:
+        """An episode's value under ``table``, which ``improve`` turns into the best policy."""
+        backward_induction(self, self.plan, table, improve)
+        self.average_groups(self.plan.values[0])
         return dot(self.start, self.by_group)
 
 
-@kernel
-def occupy(model: LinearModel, table: Floats, occupancy: Floats, covariances: Floats) -> None:
-    """From the first layer on: each node's probability, and Σ[h, a] = E[φφᵀ 1{A_h = a}]."""
-    horizon, n_actions, dim, n_groups = model.transition_weights.shape
-    features, groups, _, shares = model.nodes
-    for n in range(len(features)):
-        occupancy[0, n] = model.start[groups[n]] * shares[n]
-    for h in range(horizon):
-        for j in range(n_groups):
-            model.by_group[j] = 0.0
-        for a in range(n_actions):
-            for i in range(dim):
-                covariance_row, mean_feature = covariances[h, a, i], 0.0
-                for k in range(dim):
-                    covariance_row[k] = 0.0
-                for n in range(len(features)):
-                    weighted = occupancy[h, n] * table[h, n, a] * features[n, i]
-                    mean_feature += weighted
-                    add_scaled(covariance_row, weighted, features[n])
-                add_scaled(model.by_group, mean_feature, model.transition_weights[h, a, i])
-        for n in range(len(features)):
-            occupancy[h + 1, n] = model.by_group[groups[n]] * shares[n]
+@entry
+def induct(model: LinearModel, table: Floats, improve: bool) -> float:
+    return model.induct(table, improve)
 
 
 @entry
-def find_occupancy(
-    model: LinearModel, table: Floats, occupancy: Floats, covariances: Floats
-) -> None:
-    """``occupy``, for callers in Python. ``occupancy`` has H + 1 rows."""
-    occupy(model, table, occupancy, covariances)
+def occupy(model: LinearModel, table: Floats, occupancy: Floats, covariances: Floats) -> None:
+    """From the first layer on: each node's probability, and Σ[h, a] = E[φφᵀ 1{A_h = a}]."""
+    horizon, n_actions, dim = model.q_weights.shape
+    features, groups, _, shares = model.nodes
+    blend(model.by_group, 0.0, 1.0, model.start)
+    for h in range(horizon):
+        for n in range(len(features)):
+            occupancy[h, n] = model.by_group[groups[n]] * shares[n]
+        fill(model.by_group, 0.0)
+        for a in range(n_actions):
+            for i in range(dim):
+                fill(covariances[h, a, i], 0.0)
+                mean_feature = 0.0
+                for n in range(len(features)):
+                    weighted = occupancy[h, n] * table[h, n, a] * features[n, i]
+                    mean_feature += weighted
+                    add_scaled(covariances[h, a, i], weighted, features[n])
+                add_scaled(model.by_group, mean_feature, model.transition_weights[h, a, i])
+
+
+@kernel
+def blend(total: Floats, keep: float, share: float, addend: Floats) -> None:
+    """total ← keep · total + share · addend."""
+    for i in range(total.size):
+        total.flat[i] = keep * total.flat[i] + share * addend.flat[i]

@@ -1,17 +1,28 @@
-"""Three linear MDPs, each of which satisfies Assumption 1 exactly."""
+"""Three linear MDPs, each of which satisfies Assumption 1 exactly, and their adversaries."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.adversaries import Adversary, Mixture, mix_rewards
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.environment import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures, FeatureMap, FourierFeatures
-from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
 
 RING_GROUPS = 5
+ADVERSARIES = ("stationary", "switch", "drift", "alternate")
+
+SCHEDULES: dict[str, Callable[[Ints, int], Any]] = {
+    "stationary": lambda t, episodes: 0 * t,
+    "switch": lambda t, episodes: t >= episodes / 4,
+    "drift": lambda t, episodes: t / episodes,
+    "alternate": lambda t, episodes: np.where(t == 0, 0.25, t % 2),
+    "trap": lambda t, episodes: t >= episodes / 5,
+}
+"""The second reward's share c_t in episode t = 0, 1, …"""
 
 
 def invest(
@@ -44,7 +55,7 @@ def invest(
         AffineFeatures(own, blur * (np.roll(own, 1, axis=1) - own)),
         _split_states(n_states, dim, fewest=dim),
         (1 + 0.8 * effort[..., None] * wealth) / dim,
-        mix_rewards(adversary, rewards, 1 - rewards, constant=np.ones(dim)),
+        _adversary(adversary, rewards, 1 - rewards, constant=np.ones(dim)),
     )
 
 
@@ -84,7 +95,7 @@ def ring(
         FourierFeatures(arc),
         _split_states(n_states, RING_GROUPS, fewest=max(dim, RING_GROUPS)),
         np.array([moves.transpose(0, 2, 1)] * horizon, order="C"),
-        mix_rewards(adversary, first, second, constant),
+        _adversary(adversary, first, second, constant),
     )
 
 
@@ -99,7 +110,21 @@ def coin_trap() -> LinearMDP:
     moves = np.zeros((2, 2, 2, 2))
     moves[:, 0, :, 0] = moves[:, 1, :, 1] = 1.0
     features = AffineFeatures(np.eye(2), np.zeros((2, 2)))
-    return _uniform_start("coin trap", features, np.ones(2), moves, Mixture(early, late, "trap"))
+    adversary = partial(_mix, "trap", early, late)
+    return _uniform_start("coin trap", features, np.ones(2), moves, adversary)
+
+
+def _adversary(name: str, first: Floats, second: Floats, constant: Floats) -> Adversary:
+    """One of the four ``ADVERSARIES``. ``constant`` is the vector with φᵀconstant = 1."""
+    name = validation.choice("adversary", name, ADVERSARIES)
+    if name == "alternate":  # only the last layer flips, so that the leader is always wrong
+        second = np.concatenate([first[:-1], constant - first[-1:]])
+    return partial(_mix, name, first, second)
+
+
+def _mix(schedule: str, first: Floats, second: Floats, t: Ints, episodes: int) -> Floats:
+    """w_t = (1 − c_t) first + c_t second."""
+    return first + np.multiply.outer(SCHEDULES[schedule](t, episodes), second - first)
 
 
 def _check_common(horizon: int, n_actions: int, seed: int) -> tuple[int, int, np.random.Generator]:

@@ -9,14 +9,13 @@ import numpy as np
 from numpy.random import Generator
 
 from cmdp_core.adversarial.environment import LinearMDP, SampledPaths
-from cmdp_core.adversarial.episodes import Agent, Episode, blend
-from cmdp_core.adversarial.evaluation import LinearModel
+from cmdp_core.adversarial.episodes import Agent, Episode
+from cmdp_core.adversarial.evaluation import LinearModel, blend
 from cmdp_core.adversarial.policies import LinearPolicy, PythonPolicy
 from cmdp_core.adversarial.tuning import TUNINGS
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import add_scaled, dot, sherman_morrison
-from cmdp_core.numerics.planning import Plan, backward_induction
 from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Greedy, Standing, Uniform
 
@@ -63,15 +62,14 @@ class RidgeAgent(NamedTuple):
 class LeaderAgent(NamedTuple):
     policy: LinearPolicy  # its weights are the model's q_weights
     model: LinearModel
-    plan: Plan
     table: Floats  # (H, N, K), scratch
 
     def update(self, episode: Episode, rng: Generator) -> None:
         blend(self.model.reward_weights, 1.0, 1.0, episode.reward_weights)
-        backward_induction(self.model, self.plan, self.table, True)
+        self.model.induct(self.table, True)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class LinearProblem:
     """What a user's learner is told: sizes, λ and a simulator, but never the rewards."""
 
@@ -87,20 +85,12 @@ class PythonAgent:
     """Runs a user's class, which has ``policy(layer, features)`` and ``update``."""
 
     def __init__(self, learner: Any, env: LinearMDP, episodes: int, rng: Generator) -> None:
-        self._env, self._rng = env, rng
-        problem = LinearProblem(
-            horizon=env.horizon,
-            n_actions=env.n_actions,
-            dim=env.dim,
-            episodes=episodes,
-            min_eigenvalue=env.min_eigenvalue,
-            sample_paths=self._sample_paths,
-        )
+        def sample_paths(policy: Any, n_paths: int) -> SampledPaths:
+            return env.sample_paths(policy, n_paths=n_paths, seed=rng)
+
+        problem = LinearProblem(*env.shape, episodes, env.min_eigenvalue, sample_paths)
         self._learner = learner(problem, rng)
         self.policy = PythonPolicy(self._learner.policy)
-
-    def _sample_paths(self, policy: Any, n_paths: int) -> SampledPaths:
-        return self._env.sample_paths(policy, n_paths=n_paths, seed=self._rng)
 
     def update(self, episode: Episode, rng: Generator) -> None:
         seen = episode.features, episode.actions, episode.rewards
@@ -119,8 +109,8 @@ def start_agent(learner: Any, env: LinearMDP, episodes: int, rng: Generator) -> 
                 rate = TUNINGS["practical"](env, episodes).exploration_rate
             return _ridge_agent(env, exploration_rate=rate)
         case FollowTheLeader():
-            model, plan = env.model(), env.empty_plan()
-            return LeaderAgent(LinearPolicy(model.q_weights), model, plan, env.probabilities())
+            model = env.model()
+            return LeaderAgent(LinearPolicy(model.q_weights), model, env.probabilities())
     if inspect.isclass(learner) and hasattr(learner, "policy") and hasattr(learner, "update"):
         return PythonAgent(learner, env, episodes, rng)
     raise ValueError(

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.episodes import Episode
-from cmdp_core.adversarial.evaluation import LinearModel, occupy
+from cmdp_core.adversarial.evaluation import LinearModel, blend, occupy
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.resampling import find_hits, resample
 from cmdp_core.adversarial.simulator import Paths, Simulator
@@ -20,13 +20,15 @@ from cmdp_core.numerics.linalg import add_scaled, factorize, solve_factorized
 from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Standing
 
+COINS = ("step", "episode")
+
 
 class Inverse(Protocol):
     def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
         """Get ready for the covariances of this episode's policy."""
 
     def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
-        """out = Σ[h, action]⁻¹ vector, or an estimate of it. ``vector`` may be overwritten."""
+        """out = Σ[h, action]⁻¹ vector, or an estimate of it. Called once for each layer."""
 
 
 @compiled
@@ -35,15 +37,17 @@ class ResampledInverse(NamedTuple):
 
     simulator: Simulator
     paths: Paths
-    hits: Ints  # (M,), scratch
     step_size: float
+    hits: Ints  # (M,), scratch
+    y: Floats  # (d,), scratch
 
     def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
         self.simulator.sample(policy, table, self.paths, rng)
 
     def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
         hits = self.hits[: find_hits(self.paths.actions[h], action, self.hits)]
-        resample(self.paths.features, self.paths.rows[h], hits, self.step_size, vector, out)
+        blend(self.y, 0.0, 1.0, vector)
+        resample(self.paths.features, self.paths.rows[h], hits, self.step_size, self.y, out)
 
 
 @compiled
@@ -51,23 +55,19 @@ class ExactInverse(NamedTuple):
     """The oracle of eq 2, which knows the dynamics."""
 
     model: LinearModel
-    occupancy: Floats  # (H + 1, N), scratch
-    covariances: Floats  # (H, K, d, d), before the episode coin
-    uniform_covariances: Floats
-    episode_coin: float
-    matrix: Floats  # (d, d), scratch
+    uniform_covariances: Floats  # (H, K, d, d)
+    covariances: Floats  # this episode's
+    occupancy: Floats  # (H, N), scratch
 
     def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
+        coin = policy.episode_coin
         occupy(self.model, table, self.occupancy, self.covariances)
+        blend(self.covariances, 1 - coin, coin, self.uniform_covariances)
 
     def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
-        own, uniform = self.covariances[h, action], self.uniform_covariances[h, action]
-        for i in range(len(out)):
-            for j in range(len(out)):
-                self.matrix[i, j] = own[i, j] + self.episode_coin * (uniform[i, j] - own[i, j])
-            out[i] = vector[i]
-        factorize(self.matrix)
-        solve_factorized(self.matrix, out)
+        blend(out, 0.0, 1.0, vector)
+        factorize(self.covariances[h, action])
+        solve_factorized(self.covariances[h, action], out)
 
 
 @compiled
@@ -75,18 +75,15 @@ class LinExp3Agent(NamedTuple):
     policy: LinearPolicy  # its weights are the sums of all estimates so far
     inverse: Inverse
     baseline: float
-    vector: Floats  # (d,), scratch
     estimate: Floats  # (d,), scratch
 
     def update(self, episode: Episode, rng: Generator) -> None:
         """For the action played in each layer, θ̂ = Σ⁻¹ φ(X_h) G_h. For the others θ̂ = 0."""
-        horizon, dim = episode.features.shape
+        horizon = len(episode.actions)
         self.inverse.prepare(self.policy, episode.table, rng)
         for h in range(horizon):
             action, gain = episode.actions[h], episode.returns[h] - self.baseline * (horizon - h)
-            for i in range(dim):
-                self.vector[i] = episode.features[h, i]
-            self.inverse.apply(h, action, self.vector, self.estimate)
+            self.inverse.apply(h, action, episode.features[h], self.estimate)
             add_scaled(self.policy.weights[h, action], gain, self.estimate)
 
 
@@ -110,13 +107,9 @@ class LinExp3:
 
     def __post_init__(self) -> None:
         fields = vars(self)
-        options = {
-            "tuning": TUNINGS,
-            "exploration": ("step", "episode"),
-            "inverse": ("mgr", "exact"),
-        }
-        for name, allowed in options.items():
-            fields[name] = validation.choice(name, fields[name], allowed)
+        fields["tuning"] = validation.choice("tuning", self.tuning, TUNINGS)
+        fields["exploration"] = validation.choice("exploration", self.exploration, COINS)
+        fields["inverse"] = validation.choice("inverse", self.inverse, ("mgr", "exact"))
         fields["step_size"] = validation.number("step_size", self.step_size, 0, 2, ends="(]")
         ranges = {
             "learning_rate": (0, 1e6, "(]"),
@@ -131,10 +124,9 @@ class LinExp3:
 
     @property
     def label(self) -> str:
+        tunings = {"loss": "loss tuning", "theorem1": "Theorem 1", "theorem2": "Theorem 2"}
         notes = [
-            {"loss": "loss tuning", "theorem1": "Theorem 1", "theorem2": "Theorem 2"}.get(
-                self.tuning
-            ),
+            tunings.get(self.tuning),
             "episode coin" if self.exploration == "episode" else None,
             "exact inverse" if self.inverse == "exact" else None,
         ]
@@ -171,25 +163,16 @@ class LinExp3:
 
     def start(self, env: LinearMDP, tuned: Parameters) -> LinExp3Agent:
         """Fresh state for one run."""
-        gamma, square = tuned.exploration_rate, (env.dim, env.dim)
+        gamma = tuned.exploration_rate
         coins = (gamma, 0.0) if self.exploration == "step" else (0.0, gamma)
         policy = LinearPolicy(np.zeros(env.shape), tuned.learning_rate, *coins)
-        inverse: Inverse
+        return LinExp3Agent(policy, self._inverse(env, tuned), tuned.baseline, np.zeros(env.dim))
+
+    def _inverse(self, env: LinearMDP, tuned: Parameters) -> Inverse:
         if self.inverse == "exact":
-            env.positive_eigenvalue()
-            occupancy, uniform = (
-                np.zeros((env.horizon + 1, len(env.nodes.groups))),
-                env.covariances(),
-            )
-            inverse = ExactInverse(
-                env.model(),
-                occupancy,
-                uniform.copy(),
-                uniform,
-                policy.episode_coin,
-                np.zeros(square),
-            )
-        else:
-            paths = env.empty_paths(tuned.n_paths)
-            inverse = ResampledInverse(env.simulator, paths, paths.rows[0].copy(), tuned.step_size)
-        return LinExp3Agent(policy, inverse, tuned.baseline, np.zeros(env.dim), np.zeros(env.dim))
+            env.positive_eigenvalue()  # refuses a Σ that has no inverse
+            uniform, occupancy = env.covariances(), np.zeros((env.horizon, len(env.nodes.groups)))
+            return ExactInverse(env.model(), uniform, uniform.copy(), occupancy)
+        paths = env.empty_paths(tuned.n_paths)
+        scratch = paths.rows[0].copy(), np.zeros(env.dim)
+        return ResampledInverse(env.simulator, paths, tuned.step_size, *scratch)

@@ -9,7 +9,6 @@ import numpy as np
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.policies import as_policy
 from cmdp_core.adversarial.resampling import check_step_size, resample_matrices
-from cmdp_core.adversarial.simulator import sample_paths
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
@@ -80,14 +79,14 @@ class MGRExperiment:
         env, n_draws = self.env, validation.integer("n_draws", n_draws)
         validation.fits_in_memory(f"n_draws={n_draws:,}", n_draws * env.dim**2, "Draw fewer.")
         rng = np.random.default_rng(validation.integer("seed", seed, 0))
-        policy, table = as_policy(self.policy, env.shape), env.probabilities(self.policy)
+        refill = env.path_filler(self.policy, rng)
         chunk = min(n_draws, max(1, PATHS_A_CHUNK // self.n_paths))
         paths = env.empty_paths(chunk * self.n_paths, layers=self.layer + 1)
         rows, actions = paths.rows[-1].reshape(chunk, -1), paths.actions[-1].reshape(chunk, -1)
         estimates = np.empty((n_draws, env.dim, env.dim))
         with task("MGR draws") as report:
             for first in range(0, n_draws, chunk):
-                sample_paths(env.simulator, policy, table, paths, rng)
+                refill(paths)
                 out = estimates[first : first + chunk]
                 resample_matrices(paths.features, rows, actions, self.action, self.step_size, out)
                 report((first + len(out)) / n_draws)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled, entry, kernel, uncompiled
+from cmdp_core.numerics.jit import Function, compiled, entry, uncompiled
 from cmdp_core.numerics.linalg import dot, softmax
 from cmdp_core.numerics.planning import best_action
 from cmdp_core.runs import validation
@@ -41,7 +41,14 @@ class LinearPolicy(NamedTuple):
         n_actions = len(out)
         for a in range(n_actions):
             out[a] = dot(features, self.weights[h, a])
-        _prefer(out, self.learning_rate)
+        if self.learning_rate == math.inf:
+            best = best_action(out, out, 0, n_actions)
+            for a in range(n_actions):
+                out[a] = a == best
+        else:
+            for a in range(n_actions):
+                out[a] *= self.learning_rate
+            softmax(out)
         for a in range(n_actions):
             out[a] = (1 - self.step_coin) * out[a] + self.step_coin / n_actions
 
@@ -49,19 +56,6 @@ class LinearPolicy(NamedTuple):
         for h in range(len(table)):
             for n in range(len(features)):
                 self.fill(h, features[n], table[h, n])
-
-
-@kernel
-def _prefer(scores: Floats, learning_rate: float) -> None:
-    """Turn scores into probabilities, in place."""
-    if learning_rate == math.inf:
-        best = best_action(scores, scores, 0, len(scores))
-        for a in range(len(scores)):
-            scores[a] = a == best
-    else:
-        for a in range(len(scores)):
-            scores[a] *= learning_rate
-        softmax(scores)
 
 
 class PythonPolicy(NamedTuple):
@@ -89,14 +83,13 @@ class PythonPolicy(NamedTuple):
 
 
 @entry
-def _tabulate(policy: Policy, features: Floats, table: Floats) -> None:
+def tabulate(policy: Policy, features: Floats, table: Floats) -> None:
     policy.tabulate(features, table)
 
 
-def tabulate(policy: Policy, features: Floats, table: Floats) -> None:
-    """``policy.tabulate``, compiled wherever the policy allows."""
-    fill = _tabulate if isinstance(policy, LinearPolicy) else uncompiled(_tabulate)
-    fill(policy, features, table)
+def suited_to(policy: Policy, function: Function) -> Function:
+    """An ``@entry`` as it is, or as plain Python if the policy is a user's function."""
+    return uncompiled(function) if isinstance(policy, PythonPolicy) else function
 
 
 def as_policy(policy: Any, shape: tuple[int, int, int]) -> Policy:

@@ -13,7 +13,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import entry, kernel
-from cmdp_core.numerics.linalg import add_outer, add_scaled, dot
+from cmdp_core.numerics.linalg import add_outer, add_rows, fill
 from cmdp_core.runs import validation
 
 
@@ -36,11 +36,10 @@ def resample(
     f_k is ``features[rows[k]]`` on a hit. Any other path leaves y alone, and counts it again.
     One sweep over the coordinates finishes the last hit's step and starts this hit's.
     """
-    last, last_row, last_dot = -1, np.uintp(0), 0.0
-    for i in range(len(y)):
-        out[i] = 0.0
+    last, last_row, last_dot = -1, 0, 0.0
+    fill(out, 0.0)
     for k in hits:
-        row, weight, along = np.uintp(rows[k]), step_size * (k - last), 0.0
+        row, weight, along = rows[k], step_size * (k - last), 0.0
         for i in range(len(y)):
             y_i = y[i] - step_size * features[last_row, i] * last_dot
             y[i], out[i] = y_i, out[i] + weight * y_i
@@ -73,14 +72,16 @@ def resample_matrices(
 
 @entry
 def _naive_mgr(features: Floats, step_size: float, product: Floats, out: Floats) -> None:
-    """Add β C_k to ``out`` for k = 1 … M, with ``product`` holding C_k."""
-    along = np.empty(len(product))
-    for f in features:
-        for j in range(len(f)):
-            along[j] = dot(f, product[:, j])
-        add_outer(product, -step_size, f, along)
-        for i in range(len(f)):
-            add_scaled(out[i], step_size, product[i])
+    """``product`` holds C_k, and ``out[k]`` the estimate so far. A short ``out`` keeps the last."""
+    along, last = np.empty(len(product)), len(out) - 1
+    for k in range(len(features)):
+        fill(along, 0.0)
+        add_rows(along, features[k], product)
+        add_outer(product, -step_size, features[k], along)
+        before, after = out[min(k, last)], out[min(k + 1, last)]
+        for i in range(len(along)):
+            for j in range(len(along)):
+                after[i, j] = before[i, j] + step_size * product[i, j]
 
 
 def check_step_size(step_size: Any) -> float:
@@ -88,13 +89,22 @@ def check_step_size(step_size: Any) -> float:
     return validation.number("step_size", step_size, 0, ends="()")
 
 
+def _estimates(features: Any, step_size: float, every_step: bool) -> Floats:
+    features = validation.array("features", features, ("M", "d"))
+    step_size, identity = check_step_size(step_size), np.eye(features.shape[1])
+    estimates = np.tile(step_size * identity, (1 + every_step * len(features), 1, 1))
+    _naive_mgr(features, step_size, identity, estimates)
+    return estimates
+
+
 def mgr(features: Any, *, step_size: float = 0.5) -> Floats:
     """One (d, d) estimate from ``features``, (M, d), in O(Md²). It is not symmetric."""
-    features = validation.array("features", features, ("M", "d"))
-    step_size, product = check_step_size(step_size), np.eye(features.shape[1])
-    estimate = step_size * product
-    _naive_mgr(features, step_size, product, estimate)
-    return estimate
+    return _estimates(features, step_size, every_step=False)[0]
+
+
+def mgr_steps(features: Any, *, step_size: float = 0.5) -> Floats:
+    """(M + 1, d, d): one estimate as it stands after 0, 1, … M paths."""
+    return _estimates(features, step_size, every_step=True)
 
 
 def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:
@@ -104,15 +114,6 @@ def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:
     out = np.empty_like(vector)
     _fast_mgr(features, np.arange(len(features)), check_step_size(step_size), vector, out)
     return out
-
-
-def mgr_steps(features: Any, *, step_size: float = 0.5) -> Floats:
-    """(M + 1, d, d): one estimate as it stands after 0, 1, … M paths."""
-    features = validation.array("features", features, ("M", "d"))
-    step_size, products = check_step_size(step_size), [np.eye(features.shape[1])]
-    for f in features:
-        products.append(products[-1] - step_size * np.outer(f, f @ products[-1]))
-    return step_size * np.cumsum(products, axis=0)
 
 
 def mgr_mean(covariance: Any, *, step_size: float = 0.5, n_paths: int = 100) -> Floats:

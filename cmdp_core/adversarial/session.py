@@ -7,12 +7,11 @@ import numpy as np
 
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.episodes import Accounts, Agent, play, price
-from cmdp_core.adversarial.learners import PythonAgent, start_agent
+from cmdp_core.adversarial.learners import start_agent
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.adversarial.policies import LinearPolicy, tabulate
+from cmdp_core.adversarial.policies import LinearPolicy, suited_to, tabulate
 from cmdp_core.adversarial.tuning import Parameters
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import uncompiled
 from cmdp_core.runs import validation
 from cmdp_core.runs.run import Run
 from cmdp_core.runs.simulate import spawn_streams
@@ -69,52 +68,33 @@ class Session:
             self.agent: Agent = learner.start(env, self.parameters)
         else:
             self.agent = start_agent(learner, env, episodes, self.rng)
-        tabulate(self.agent.policy, env.nodes.features, self.table)
-        plan = env.empty_plan()
-        self.accounts = Accounts(
-            env.model(),
-            env.model(),
-            plan,
-            env.probabilities(),
-            env.probabilities(),
-            np.zeros(env.shape),
-            np.zeros_like(plan.values),
-        )
+        suited_to(self.agent.policy, tabulate)(self.agent.policy, env.nodes.features, self.table)
+        today, uniform = env.model(), env.probabilities()
+        sums = np.zeros(env.shape), np.zeros_like(today.plan.values)
+        self.accounts = Accounts(today, env.model(), uniform, uniform.copy(), *sums)
         self.values, self.best_totals = np.empty(episodes), np.empty(episodes)
         self.frames: list[LinearFrame] = []
         self.max_chunk = max(1, FLOATS_A_CHUNK // self.table.size)
 
     def advance(self, first: int, stop: int) -> None:
         env, agent, chunk = self.env, self.agent, slice(first, stop)
-        rewards = env.adversary.weights(np.arange(first, stop), self.episodes)
+        rewards = env.adversary(np.arange(first, stop), self.episodes)
         tables = np.empty((stop - first + 1, *self.table.shape))
         tables[0] = self.table
-        loop = uncompiled(play) if isinstance(agent, PythonAgent) else play
-        loop(
-            env.simulator,
-            agent,
-            env.nodes.features,
-            self.path,
-            rewards,
-            tables,
-            self.noise,
-            self.rng,
-        )
+        loop, features = suited_to(agent.policy, play), env.nodes.features
+        loop(env.simulator, agent, features, self.path, rewards, tables, self.noise, self.rng)
         coin = agent.policy.episode_coin
         price(self.accounts, rewards, tables, coin, self.values[chunk], self.best_totals[chunk])
         self.table = tables[-1].copy()
 
     def snapshot(self, played: int) -> None:
         env, policy, count = self.env, self.agent.policy, max(played, 1)
-        kept = (
-            policy._replace(weights=policy.weights.copy())
-            if isinstance(policy, LinearPolicy)
-            else None
-        )
-        estimates = None
-        if self.parameters and kept:
-            baselines = self.parameters.baseline * np.arange(env.horizon, 0, -1)
-            estimates = env.at_nodes(kept.weights / count) + baselines[:, None, None]
+        kept = estimates = None
+        if isinstance(policy, LinearPolicy):
+            kept = policy._replace(weights=policy.weights.copy())
+            if self.parameters:
+                baselines = self.parameters.baseline * np.arange(env.horizon, 0, -1)
+                estimates = env.at_nodes(kept.weights / count) + baselines[:, None, None]
         frame = LinearFrame(
             episode=played,
             policy=kept,

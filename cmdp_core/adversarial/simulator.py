@@ -10,10 +10,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from cmdp_core.adversarial.policies import LinearPolicy, Policy
+from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.numerics.jit import compiled, entry, kernel, uncompiled
+from cmdp_core.numerics.jit import compiled, entry, kernel
+from cmdp_core.numerics.linalg import fill
 from cmdp_core.numerics.planning import add_expectation, draw
 
 MAX_TABLE_STATES = 128
@@ -45,40 +46,51 @@ def _toss_coins(policy: Policy, exploring: Bools, rng: Generator) -> None:
         exploring[k] = policy.episode_coin > 0 and rng.random() < policy.episode_coin
 
 
+@kernel
+def _fill_uniforms(out: Floats, rng: Generator) -> None:
+    """Random numbers are a step's largest cost, so each one's 53 bits are cut into two."""
+    half = len(out) // 2
+    second = out[half:]
+    for k in range(len(second)):
+        second[k] = rng.random()
+    for k in range(half):
+        high = np.floor(second[k] * 2.0**26)
+        out[k], second[k] = (high + 0.5) / 2.0**26, second[k] * 2.0**26 - high
+
+
 @compiled
 class TableSimulator(NamedTuple):
     """Walker's alias tables: a law is S equally likely columns, each split between two states.
 
     Law 0 is the first state's, and law 1 + (hS + s)K + a the next one's. All paths move a layer
-    at a time, in short loops with no branch to guess, and unsigned indices skip the test for
-    negative ones. That is about three times as fast as one path after another.
+    at a time, in short loops with no branch to guess.
     """
 
-    edges: Floats  # (laws, S, 3): 0, the split and 1
-    states: Ints  # (laws, S, 2)
+    splits: Floats  # (laws · S,), where on [0, S) each column passes to its second part
+    states: Ints  # (laws · S · 2,), of each part
+    starts: Floats  # where each part begins
+    stretches: Floats  # 1 / its width
 
     def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
         _, n_states, n_actions = table.shape
         _toss_coins(policy, paths.exploring, rng)
-        for k in range(len(paths.laws)):
-            paths.laws[k] = 0
+        fill(paths.laws, 0)
         for h in range(len(paths.rows)):
             states, actions = paths.rows[h], paths.actions[h]
-            self.draw_states(paths.laws, states, paths.uniforms, rng)
+            _fill_uniforms(paths.uniforms, rng)
+            self.draw_states(paths.laws, n_states, paths.uniforms, states)
             _draw_actions(table[h], states, paths.exploring, paths.uniforms, actions)
             for k in range(len(states)):
                 paths.laws[k] = 1 + (h * n_states + states[k]) * n_actions + actions[k]
 
-    def draw_states(self, laws: Ints, states: Ints, uniforms: Floats, rng: Generator) -> None:
-        """Where a draw fell within its part of the column is uniform again, and is kept."""
+    def draw_states(self, laws: Ints, n_states: int, uniforms: Floats, states: Ints) -> None:
+        """Where a number fell within its part is uniform again, and is left to draw the action."""
         for k in range(len(laws)):
-            uniforms[k] = rng.random() * self.states.shape[1]
-        for k in range(len(laws)):
-            law, column = np.uintp(laws[k]), int(uniforms[k])
-            edges, height = self.edges[law, np.uintp(column)], uniforms[k] - column
-            part = int(height >= edges[1])
-            states[k] = self.states[law, np.uintp(column), part]
-            uniforms[k] = (height - edges[part]) / (edges[part + 1] - edges[part])
+            point = uniforms[k] * n_states
+            column = laws[k] * n_states + int(point)
+            part = 2 * column + (point >= self.splits[column])
+            states[k] = self.states[part]
+            uniforms[k] = (point - self.starts[part]) * self.stretches[part]
 
 
 @kernel
@@ -87,11 +99,10 @@ def _draw_actions(
 ) -> None:
     """Each action's probability is taken off the uniform number until nothing is left."""
     even = 1 / table.shape[1]
-    for k in range(len(actions)):
-        actions[k] = 0
+    fill(actions, 0)
     for a in range(table.shape[1] - 1):
         for k in range(len(actions)):
-            uniforms[k] -= even if exploring[k] else table[np.uintp(states[k]), a]
+            uniforms[k] -= even if exploring[k] else table[states[k], a]
             actions[k] += uniforms[k] >= 0
 
 
@@ -99,17 +110,18 @@ def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> 
     """Level every law into S equal columns, each filled up from the fullest one that is left."""
     following = np.einsum("si,haij->hsaj", nodes.features, transition_weights)
     laws = np.vstack([start, following.reshape(-1, len(start))])[:, nodes.groups] * nodes.shares
-    heights = np.ascontiguousarray(laws * laws.shape[1])
-    aliases = np.zeros(laws.shape, dtype=np.int64)
+    heights, aliases = laws * laws.shape[1], np.zeros(laws.shape, dtype=np.int64)
     rows, done = np.arange(len(laws)), np.zeros(laws.shape, dtype=bool)
+    own = np.broadcast_to(np.arange(laws.shape[1]), laws.shape)
     for _ in range(laws.shape[1]):
         low = np.where(done, np.inf, heights).argmin(axis=1)
         high = np.where(done, -np.inf, heights).argmax(axis=1)
         aliases[rows, low], done[rows, low] = high, True
         heights[rows, high] -= 1 - heights[rows, low]
-    edges = np.stack(np.broadcast_arrays(0.0, heights, 1.0), axis=2)
-    states = np.stack(np.broadcast_arrays(np.arange(laws.shape[1]), aliases), axis=2)
-    return TableSimulator(edges, states)
+    edges = np.dstack([own, own + heights, own + 1])
+    stretches = 1 / np.maximum(np.diff(edges), 1e-300)
+    parts = edges[..., 1], np.dstack([own, aliases]), edges[..., :2], stretches
+    return TableSimulator(*(array.flatten() for array in parts))
 
 
 @compiled
@@ -140,24 +152,13 @@ class FeatureSimulator(NamedTuple):
                     action = draw(paths.action_law, rng.random())
                 paths.rows[h, k], paths.actions[h, k] = row, action
                 if h + 1 < horizon:
-                    for j in range(len(paths.group_law)):
-                        paths.group_law[j] = 0.0
+                    fill(paths.group_law, 0.0)
                     add_expectation(self.transition_weights[h, action], features, paths.group_law)
                     group = draw(paths.group_law, rng.random())
 
 
 @entry
-def _sample_paths(
+def fill_paths(
     simulator: Simulator, policy: Policy, table: Floats, paths: Paths, rng: Generator
 ) -> None:
     simulator.sample(policy, table, paths, rng)
-
-
-def sample_paths(
-    simulator: Simulator, policy: Policy, table: Floats, paths: Paths, rng: Generator
-) -> None:
-    """``simulator.sample``, for callers in Python, and compiled wherever the policy allows."""
-    if isinstance(simulator, TableSimulator):  # it reads only the table and the episode coin
-        policy = LinearPolicy(np.zeros((0, 0, 0)), episode_coin=policy.episode_coin)
-    sample = _sample_paths if isinstance(policy, LinearPolicy) else uncompiled(_sample_paths)
-    sample(simulator, policy, table, paths, rng)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.environment import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
@@ -51,43 +52,33 @@ def linear_mdp(
     return replace(env, weight_bound=horizon / math.sqrt(least))
 
 
-@dataclass(frozen=True, eq=False)
-class ListedRewards:
-    listed: Floats  # (T, H, K, d)
-    repeats: bool
-
-    def weights(self, t: Ints, episodes: int) -> Floats:
-        if episodes > len(self.listed) and not self.repeats:
-            raise ValueError(
-                f"episodes must be at most {len(self.listed):,}, the length of the reward "
-                f"sequence, not {episodes:,}."
-            )
-        return self.listed[t % len(self.listed)]
-
-
-@dataclass(frozen=True, eq=False)
-class ComputedRewards:
-    function: Callable[[int], Any]
-    features: Floats
-    shape: tuple[int, int, int]  # (H, S, K)
-
-    def weights(self, t: Ints, episodes: int) -> Floats:
-        return np.array([self._weights(time) for time in t.tolist()], order="C")
-
-    def _weights(self, t: int) -> Floats:
-        name = f"rewards({t})"
-        table = validation.array(name, self.function(t), self.shape[1:], self.shape)
-        return _reward_weights(name, self.features, table, self.shape[0])
-
-
-def _adversary(rewards: Any, features: Floats, shape: tuple[int, int, int]) -> Any:
+def _adversary(rewards: Any, features: Floats, shape: tuple[int, int, int]) -> Adversary:
     if callable(rewards):
-        adversary = ComputedRewards(rewards, features, shape)
-        adversary.weights(np.arange(1), 1)  # refuse a bad function now rather than in a run
+        adversary = partial(_computed, rewards, features, shape)
+        adversary(np.arange(1), 1)  # refuse a bad function now rather than in a run
         return adversary
     table = validation.array("rewards", rewards, shape[1:], shape, ("T", *shape))
-    weights = _reward_weights("rewards", features, table, shape[0])
-    return ListedRewards(np.array(weights, order="C", ndmin=4), repeats=table.ndim < 4)
+    weights = np.array(_reward_weights("rewards", features, table, shape[0]), order="C", ndmin=4)
+    return partial(_listed, weights, len(weights) if table.ndim == 4 else math.inf)
+
+
+def _listed(weights: Floats, longest: float, t: Ints, episodes: int) -> Floats:
+    if episodes > longest:
+        raise ValueError(
+            f"episodes must be at most {longest:,}, the length of the reward sequence, not "
+            f"{episodes:,}."
+        )
+    return weights[t % len(weights)]
+
+
+def _computed(
+    rewards: Callable[[int], Any], features: Floats, shape: tuple[int, ...], t: Ints, episodes: int
+) -> Floats:
+    def weights(time: int) -> Floats:
+        table = validation.array(f"rewards({time})", rewards(time), shape[1:], shape)
+        return _reward_weights(f"rewards({time})", features, table, shape[0])
+
+    return np.array([weights(time) for time in t.tolist()], order="C")
 
 
 def _reward_weights(name: str, features: Floats, table: Floats, horizon: int) -> Floats:
