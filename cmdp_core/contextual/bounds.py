@@ -56,8 +56,6 @@ def minimax_lower_bound(
     cells = (n_states - 2) * dim
     if gap > 0.25:
         raise ValueError(f"The closed form needs a tuned gap of at most ¼, not {gap:.3g}.")
-    if episodes % cells:
-        raise ValueError(f"The closed form needs episodes to be a multiple of (S − 2)d = {cells}.")
     return (
         0.123 * (1 - 1 / n_actions) ** 2 * (horizon - 1) * math.sqrt(cells * n_actions * episodes)
     )

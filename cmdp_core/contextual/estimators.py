@@ -15,7 +15,7 @@ from cmdp_core.contextual.problem import Family
 from cmdp_core.contextual.sets import Sets
 from cmdp_core.contextual.tight_sets import TightLogitSets, tight_sets
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import entry, kernel
+from cmdp_core.numerics.jit import call_again, entry, kernel
 from cmdp_core.numerics.linalg import dot
 from cmdp_core.runs import validation
 
@@ -65,6 +65,7 @@ class Estimator:
         self.regularizer = set_options.checked_regularizer(regularizer)
         self.n_samples = 0
         self._design = new_design(dim, 1, self.regularizer)
+        self._kind: tuple[type, ...] = type(self), type(self.family.link_kernel)
         self._limits = n_states, link == "linear", self.family.context_bound
 
     @classmethod
@@ -131,11 +132,9 @@ class Estimator:
         except (TypeError, ValueError):
             contexts = states = _NO_TRUTH
         ratios = np.empty(len(states) if len(truth) else 0)
-        if not (
-            contexts.shape == (*states.shape, self.family.dim)
-            and states.ndim == 1
-            and _feed(self._sets, self._design, contexts, states, self._limits, truth, ratios)
-        ):
+        fits = states.ndim == 1 and contexts.shape == (len(states), self.family.dim)
+        arguments = self._sets, self._design, contexts, states, self._limits, truth, ratios
+        if not (fits and call_again(_feed, self._kind, *arguments)):
             self._refuse(x, next_state)
         self.n_samples += len(states)
         return ratios
@@ -233,6 +232,7 @@ class Conversion(Estimator):
         shared = self.family, 1, self.regularizer
         learner = set_options.plug_in(online_learner, support, *shared)
         self._sets = conversion_sets(*shared, self.delta, learner)
+        self._kind += (type(learner),)
 
     @property
     def regret_bound(self) -> float:

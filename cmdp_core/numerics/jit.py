@@ -14,10 +14,11 @@ In compiled code a computed index must not be negative; a literal one, as in ``x
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, register_jitable
 
@@ -28,6 +29,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_known_code: dict[Hashable, Callable[..., Any]] = {}
 _method_templates: dict[Any, Any] = {}
 
 
@@ -51,6 +53,20 @@ def kernel(function: Function) -> Function:
 def uncompiled(function: Function) -> Function:
     """The plain Python behind an ``@entry``, for arguments that numba cannot take."""
     return cast(Function, inspect.unwrap(function))
+
+
+def call_again(function: Callable[..., Any], kind: Hashable, *arguments: Any) -> Any:
+    """Call an ``@entry``, with argument types that the caller vouches are set by ``kind``.
+
+    Finding the types of nested tuples takes longer than a small update does.
+    """
+    code = _known_code.get((function, kind))
+    if code is None:
+        code = function
+        if isinstance(function, Dispatcher):
+            code = function.compile(tuple(map(numba.typeof, arguments)))
+        _known_code[function, kind] = code
+    return code(*arguments)
 
 
 def compiled(cls: Class) -> Class:

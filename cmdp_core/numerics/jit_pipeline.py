@@ -14,6 +14,9 @@ from numba import types
 from numba.core import codegen, compiler, ir, typed_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
+# A call back into a user's link takes the GIL, as it must. numba need not tell the user.
+warnings.filterwarnings("ignore", ".*object mode won't allow parallel", module=".*cmdp_core")
+
 
 def _pass_builder(library: Any) -> Any:
     options = llvm.create_pipeline_tuning_options(speed_level=3)
@@ -92,8 +95,3 @@ class KernelCompiler(compiler.CompilerBase):
 
 class EntryCompiler(KernelCompiler):
     library_class = _EntryLibrary
-
-    def compile_extra(self, function: Any) -> Any:
-        with warnings.catch_warnings():  # a call back into a user's link does take the GIL
-            warnings.filterwarnings("ignore", ".*object mode won't allow parallel execution")
-            return super().compile_extra(function)

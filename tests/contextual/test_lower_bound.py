@@ -48,10 +48,19 @@ def test_known_values_at_the_tuned_gap():
     assert uniform[:, -1].mean() == pytest.approx(160, rel=0.02)
 
 
-@pytest.mark.parametrize(("episodes", "cause"), [(4001, "multiple"), (8, "at most ¼")])
-def test_the_closed_form_is_refused_outside_its_conditions(episodes, cause):
-    with pytest.raises(ValueError, match=cause):
-        cc.minimax_lower_bound(**SIZES, episodes=episodes)
+def test_the_closed_form_is_under_the_curve_or_refused():
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(300):
+        sizes = dict(zip(SIZES, rng.integers([3, 2, 1, 2], 11).tolist(), strict=True))
+        sizes["episodes"] = int(10 ** rng.uniform(0, 4))
+        gap = cc.tuned_gap(**sizes)
+        if gap <= 0.25:
+            assert cc.minimax_lower_bound(**sizes) < cc.regret_lower_bound(**sizes, gap=gap)[-1]
+        else:
+            refused += 1
+            with pytest.raises(ValueError, match="at most ¼"):
+                cc.minimax_lower_bound(**sizes)
+    assert 50 < refused < 250
 
 
 @pytest.mark.parametrize("link", ["linear", "logit"])

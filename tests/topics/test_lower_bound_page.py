@@ -98,7 +98,7 @@ def test_the_member_is_drawn_with_its_own_chances():
     assert f"{0.75 * 0.5 + 1 / 16:.3f}" in says
 
 
-@pytest.mark.parametrize(("episodes", "words"), [(401, "a multiple of"), (24, "at most ¼")])
+@pytest.mark.parametrize(("episodes", "words"), [(24, "at most ¼")])
 def test_the_closed_form_is_left_out_where_it_fails(episodes, words):
     scene = TOPIC.draw(view="hump", learners="informed", episodes=episodes, blocks=2)
     assert words in " ".join(scene.notices)

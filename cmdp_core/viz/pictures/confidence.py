@@ -31,7 +31,8 @@ class SetFrames(NamedTuple):
 
     def holds(self, point: Floats) -> Any:
         offset = self.center - point
-        return np.einsum("fi,fij,fj->f", offset, np.linalg.pinv(self.shape), offset) <= 1
+        shape = self.shape + 1e-24 * np.eye(len(point))  # a set of radius 0 holds its centre alone
+        return np.einsum("fi,fij,fj->f", offset, np.linalg.inv(shape), offset) <= 1
 
 
 def set_panel(

@@ -187,7 +187,7 @@ any other instance. Members are drawn in *blocks* of $A$, in which each action i
 bands are Student's 95% intervals over blocks.
 
 **The hump.** A small gap costs little and a large one is soon found, so the worst is of order
-$\sqrt{dSA/K}$. At that *tuned gap*, if it is at most ¼ and $(S-2)d$ divides $K$, the floor is at
+$\sqrt{dSA/K}$. At that *tuned gap*, if it is at most ¼, the floor is at
 least
 
 $$
