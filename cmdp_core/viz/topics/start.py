@@ -183,4 +183,5 @@ TOPIC = Topic(
     scene=scene,
     cost=cost,
     mathematics=MATHEMATICS,
+    lesson="01-episodic-mdps.ipynb",
 )

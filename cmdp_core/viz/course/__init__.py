@@ -1,0 +1,6 @@
+"""What the lessons import: ``check_answer`` for exercises, and ``plot`` for pictures."""
+
+from cmdp_core.viz.course import plot
+from cmdp_core.viz.course.exercises import check_answer
+
+__all__ = ["check_answer", "plot"]

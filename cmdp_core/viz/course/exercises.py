@@ -1,0 +1,26 @@
+"""Every exercise of the course, by the key that its lesson uses."""
+
+from typing import Any
+
+from cmdp_core.runs import validation
+from cmdp_core.viz.course import on_adversaries, on_estimation, on_models, on_optimism, on_your_own
+from cmdp_core.viz.course.judging import NOT_YET, Feedback, Judge, is_blank, wrong
+
+EXERCISES: dict[str, Judge] = (
+    on_models.EXERCISES
+    | on_estimation.EXERCISES
+    | on_optimism.EXERCISES
+    | on_adversaries.EXERCISES
+    | on_your_own.EXERCISES
+)
+
+
+def check_answer(exercise: str, answer: Any) -> Feedback:
+    """Say whether ``answer`` solves the exercise, with a hint if it does not."""
+    judge = EXERCISES[validation.choice("exercise", exercise, EXERCISES)]
+    if is_blank(answer):
+        return NOT_YET
+    try:
+        return judge(answer)
+    except Exception as error:  # a student's code can raise anything, and "Run all" must go on
+        return wrong(f"Trying your answer raised {type(error).__name__}: {error}")
