@@ -47,6 +47,7 @@ from .studies.sweep import sweep as sweep
 from .studies.sweep import sweep_exponents as sweep_exponents
 from .viz.explorer import explore as explore
 from .viz.notebook import Player as Player
+from .viz.pictures.checks import check_plot as check_plot
 from .viz.pictures.sweep import sweep_plot as sweep_plot
 from .viz.topics import scene as scene
 from .viz.watch import watch as watch

@@ -4,7 +4,6 @@ import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -123,7 +122,7 @@ def columns_of(table: "pd.DataFrame", y: str | None = None) -> tuple[list[str], 
         raise ValueError(f"Every cell failed, the first with {table.error.iloc[0]}")
     if y is not None and y not in results:
         raise ValueError(f"y must be one of {results}, not {y!r}.")
-    positive = [n for n in varied if all(isinstance(v, Real) and v > 0 for v in table[n])]
+    positive = [n for n in varied if all(isinstance(v, int | float) and v > 0 for v in table[n])]
     return varied, [name for name in positive if table[name].nunique() > 1], y or results[0]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from cmdp_core.studies.checks import check_all
 from cmdp_core.studies.checks.registry import CAVEAT, Result
 from cmdp_core.viz import offline, player
-from cmdp_core.viz.pictures.checks import COLUMNS, check_scene, row_of, tally
+from cmdp_core.viz.pictures.checks import COLUMNS, check_plot, row_of, tally
 
 _STYLE = """<style>
   body { max-width: 1180px; margin: 0 auto; padding: 0 20px 40px; }
@@ -60,7 +60,7 @@ def report_html(results: Sequence[Result] | None = None, *, library_url: str | N
         link = f'<a href="#check-{index}">{title}</a>'
         rows.append("".join(f"<td>{cell}</td>" for cell in [link, *cells]))
         sections.append(f'<h2 id="check-{index}">{title} <code>{result.check.key}</code></h2>')
-        sections.append(offline.embed(player.message(check_scene(result))))
+        sections.append(offline.embed(player.message(check_plot(result))))
     table = '<table id="verdicts">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
     body = "\n".join([_STYLE, table, *sections])
     subtitle = f"{tally(results)}. {CAVEAT}"

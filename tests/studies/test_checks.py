@@ -109,7 +109,7 @@ def skipping(real, features, vector):
     return real(np.vstack([features[features.any(axis=1)], 0 * vector]), vector)
 
 
-def never_learns(real, env, learner, **options):
+def learns_backwards(real, env, learner, **options):
     run = real(env, learner, **options)
     frames = [frame._replace(probabilities=1 - frame.probabilities) for frame in run.frames]
     return replace(run, frames=tuple(frames))
@@ -122,7 +122,7 @@ def logistic(scores):
 TOO_CURVED, TOO_FLAT = cc.Link(logistic, 0.2, 1.0), cc.Link(logistic, 0.01, 0.01)
 FAILS, UNDECIDED, UNMET = Verdict.FAILS, Verdict.UNDECIDED, Verdict.UNMET
 SHORT = {"episodes": 2000}
-BLIND = cc.invest(dim=2)
+INVEST = cc.invest(dim=2)
 BROKEN = [
     ("curvature", {"link": TOO_CURVED}, None, FAILS),
     ("example-2.4", {}, scaled(newton, "logit_alpha", 1.1), FAILS),
@@ -148,7 +148,7 @@ BROKEN = [
         swapped(lower_bound, "two_state_regret", lambda real, _, *rest: real(0.5, *rest)),
         FAILS,
     ),
-    ("assumption-1", {"env": replace(BLIND, weight_bound=0.3)}, None, FAILS),
+    ("assumption-1", {"env": replace(INVEST, weight_bound=0.3)}, None, FAILS),
     (
         "assumption-1",
         {},
@@ -175,7 +175,7 @@ BROKEN = [
     ("lemma-5", {"exploration": "episode"}, None, Verdict.MISPRINT),
     ("lemma-6", {}, scaled(cc.MGRExperiment, "draws", 10), FAILS),
     ("steps-left", {}, scaled(cc.MGRExperiment, "draws", 10), FAILS),
-    ("lemma-3", {}, swapped(linexp3, "simulate", never_learns), FAILS),
+    ("lemma-3", {}, swapped(linexp3, "simulate", learns_backwards), FAILS),
     ("lemma-3", {"learning_rate": 0.5}, None, UNMET),
     ("theorem-1", {"episodes": 1000}, None, Verdict.VACUOUS),
     ("theorem-1", {"episodes": 8}, None, UNMET),
@@ -243,6 +243,28 @@ def test_your_own_link_and_instance():
     assert cc.check("certificates", env=cc.clinic(), episodes=300).verdict == Verdict.HOLDS
     own = cc.check("theorem-3.1", env=cc.clinic(contexts="adversary"), samples=100, runs=60)
     assert own.verdict in (Verdict.HOLDS, Verdict.VACUOUS)
+
+
+def test_your_own_estimator():
+    class Stubborn:
+        """A ball around the first guess."""
+
+        def __init__(self, problem, delta):
+            self.center, self.radius_squared = problem.initial_weights, 0.1
+
+        def distance_squared(self, weights):
+            return np.sum((weights - self.center) ** 2)
+
+        def track(self, contexts, next_states, weights):
+            return np.full(len(contexts), self.distance_squared(weights) / self.radius_squared)
+
+    assert cc.check("tight-set", estimator=Stubborn, runs=20).verdict == Verdict.FAILS
+
+
+def test_the_tuning_that_is_checked_is_the_one_that_runs():
+    claim = at_defaults("theorem-2-tuning").evidence.claims[0]
+    tuned = cc.LinExp3(tuning="theorem2").parameters(INVEST, episodes=claim.x.values[1])
+    assert claim.band.mean[1] == pytest.approx(tuned.learning_rate * (tuned.n_paths + 1) * 3 / 2)
 
 
 @pytest.mark.parametrize(("hope", "verdict"), [(3.0, Verdict.VACUOUS), (0.5, Verdict.FAILS)])

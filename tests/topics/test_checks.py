@@ -31,7 +31,7 @@ def test_the_picture_shows_the_measured_numbers_and_the_correction():
 
 
 def lost_at(scene, scale):
-    curve = scene.data.query("series == 'share of runs that ever lose the truth'")
+    curve = scene.data.query("series == 'share of runs, ever losing the truth'")
     return np.interp(scale, curve.x, curve.y)
 
 
@@ -63,7 +63,7 @@ def test_presets_are_within_the_limit():
 def test_the_exit_code_is_zero_only_for_expected_verdicts(capsys, monkeypatch, tmp_path):
     report, keys = tmp_path / "report.html", ["example-2.4", "theorem-6.1"]
     assert run_checks(keys=keys, long=False, seed=0, report=report) == 0
-    assert "fails as printed  0.00224 against ≥ 0.00553" in capsys.readouterr().out
+    assert "fails as printed  0.00224, claimed ≥ 0.00553" in capsys.readouterr().out
     assert "evidence, not proof" in report.read_text(encoding="utf-8")
     monkeypatch.setattr(lower_bound, "regret_lower_bound", lambda **sizes: np.full(1000, 1e4))
     assert run_checks(keys=keys, long=False, seed=0, report=None) == 1

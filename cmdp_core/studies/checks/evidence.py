@@ -96,7 +96,7 @@ class Comparison:
             return f"equal to within {self.tolerance:.0e}"
         interval = "" if self.exact else f" ({CONFIDENCE:.0%}: {low} to {high})"
         near = f" ± {number(self.tolerance)}" if self.tolerance > 1e-4 else ""
-        return f"{mean}{interval} against {self.relation} {limit}{near}".replace("= ", "")
+        return f"{mean}{interval}, claimed {self.relation} {limit}{near}"
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ def _ever(name: str, events: Any, delta: float) -> Comparison:
     """``events`` is (runs, episodes)."""
     counts = checkpoints(np.shape(events)[1])
     so_far = shares(np.logical_or.accumulate(events, axis=1)[:, counts - 1])
-    found, limit = Curve(f"share of runs {name}", so_far), Curve("δ", delta)
+    found, limit = Curve(f"share of runs, {name}", so_far), Curve("δ", delta)
     return Comparison(Curve("episodes", counts), found, "≤", limit, at_end=True, log="x")
 
 
@@ -47,12 +47,12 @@ def _optimism_of(env: ContextualMDP, learner: Any, episodes: int, seed: int) -> 
         return run.optimistic, run.upper_value[-1] >= env.horizon - ROUNDING
     records = []
 
-    class Watched(learner):  # type: ignore[misc, valid-type]
+    class Watched(learner):
         def plan(self, context: Floats) -> Any:
             optimal, policy = env.optimal_q(context), super().plan(context)
-            if np.shape(q := getattr(self, "q", None)) != optimal.shape:
+            if (q := np.asarray(getattr(self, "q", ()))).shape != optimal.shape:
                 raise ValueError(f"learner's plan must leave its Q in self.q, {optimal.shape}.")
-            ceiling = np.asarray(q)[0].max(axis=1).min() >= env.horizon - ROUNDING
+            ceiling = q[0].max(axis=1).min() >= env.horizon - ROUNDING
             records.append((np.all(q >= optimal - ROUNDING), ceiling))
             return policy
 
@@ -83,7 +83,7 @@ def optimism(
     found = parallel_map(lambda s: _optimism_of(env, learner, episodes, s), seeds_from(seed, runs))
     optimistic, clipped = map(np.array, zip(*found, strict=True))
     return Evidence(
-        [_ever("that were ever pessimistic", ~optimistic, delta)],
+        [_ever("ever pessimistic", ~optimistic, delta)],
         vacuous=clipped.mean() > 0.5,
         note=f"At the end Ṽ was still clipped at H in {clipped.mean():.0%} of runs.",
     )
@@ -115,7 +115,7 @@ def certificates(
     last = certificate[:, -1].mean()
     return Evidence(
         [
-            _ever("in which a set lost the truth", lost, learner.delta),
+            _ever("ever losing the truth", lost, learner.delta),
             _ever("with a false Q̃ or certificate", broken, learner.delta),
         ],
         vacuous=last >= env.horizon - ROUNDING,
@@ -138,8 +138,11 @@ def _growth(
     )[0]
     factors = means(np.log1p(totals) - np.log1p(totals[:, counts == anchor]))
     value, low, high = (part[-1] / np.log(episodes / anchor) for part in factors)
-    found = Curve(f"{total.name}, over its value at K/4", Band(*np.exp(factors)))
-    limit = Curve(rate.name, rate.values(counts, env.horizon) / rate.values(anchor, env.horizon))
+    found = Curve(f"growth, as {total.name} over its value at K/4", Band(*np.exp(factors)))
+    limit = Curve(
+        f"the slope of {rate.name}",
+        rate.values(counts, env.horizon) / rate.values(anchor, env.horizon),
+    )
     return Evidence(
         [Comparison(Curve("episodes", counts), found, "≤", limit, at_end=True, log="xy")],
         asymptotic=True,
@@ -148,7 +151,7 @@ def _growth(
     )
 
 
-@claim("theorem-4.1", GLORL_PAPER, "Theorem 4.1, Corollary 4.5: regret", seconds=0.5)
+@claim("theorem-4.1", GLORL_PAPER, "Theorem 4.1, Corollary 4.5: regret", seconds=0.8)
 def regret(
     link: Any = "linear",
     dim: int = 2,
@@ -162,7 +165,7 @@ def regret(
     learner: Any = None,
     seed: int = 0,
 ) -> Evidence:
-    """Under the linear link GL-ORL's regret is Õ(dSH²√(AK)). We test the rate in K, on the
+    """GL-ORL's regret is Õ(√K), and Õ(dSH²√(AK)) if linear. We test the rate in K, on the
     paper's own set. That set learns late, so the river here is the smallest there is."""
     env = instance(env, link, dim, horizon, n_states=n_states, n_actions=n_actions)
     learner = learner or GLORL(confidence_set=confidence_set)
@@ -196,7 +199,7 @@ claim(
 )(regret)
 
 
-@claim("theorem-4.6", GLORL_PAPER, "Theorem 4.6: the number of mistakes", seconds=0.5)
+@claim("theorem-4.6", GLORL_PAPER, "Theorem 4.6: the number of mistakes", seconds=0.8)
 def mistakes(
     link: Any = "linear",
     dim: int = 2,

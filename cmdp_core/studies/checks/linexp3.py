@@ -42,7 +42,7 @@ def auxiliary_game(
     horizon: int = 3,
     exploration_rate: float = 0.2,
     learning_rate: float = 0.02,
-    episodes: int = 1000,
+    episodes: int = 900,
     env: Any = None,
     seed: int = 0,
 ) -> Evidence:
@@ -54,7 +54,7 @@ def auxiliary_game(
     learner = LinExp3(exploration="episode", n_paths=10, baseline=0, **rates)
     run = simulate(env, learner, episodes=episodes, seed=seed, frames=episodes + 1)
     eta, gamma, *_ = learner.parameters(env, episodes=episodes)
-    sums = np.array([frame.episode * frame.q_estimates for frame in run.frames])  # type: ignore[operator]
+    sums = np.array([frame.episode * frame.q_estimates for frame in run.frames])
     scores, softmax = np.diff(sums, axis=0), np.array([f.probabilities for f in run.frames[:-1]])
     played = (1 - gamma) * softmax + gamma / env.n_actions
     regret = scores - (played * scores).sum(-1, keepdims=True)
@@ -85,8 +85,12 @@ def _under_bound(
         measure=lambda r: r.regret[counts - 1],
     )[0]
     found = Curve("mean regret", means(regrets))
-    limit = Curve(f"Theorem {theorem}", np.minimum(bound.at(counts), 1e30))
-    note = f"No regret can pass HT = {number(bound.trivial)}."
+    limit = Curve(f"Theorem {theorem}", bound.at(counts))
+    if bound.value == math.inf:
+        limit = Curve("the trivial bound HT", env.horizon * counts)
+    total = env.total_reward_weights(episodes)
+    uniform = env.evaluate(env.best_policy(total), total).value - env.evaluate(None, total).value
+    note = f"Uniform play loses {number(uniform)}, and no learner over HT = {bound.trivial:,}."
     if bound.departures or not isinstance(learner or tuned, LinExp3):
         note += " This learner is not Algorithm 1, so the theorem promises it nothing."
     return Evidence(
@@ -97,7 +101,7 @@ def _under_bound(
     )
 
 
-@claim("theorem-1", LINEXP3_PAPER, "Theorem 1: regret of order T^⅔", seconds=0.6)
+@claim("theorem-1", LINEXP3_PAPER, "Theorem 1: the regret bound", seconds=1.0)
 def theorem_1(
     dim: int = 2,
     horizon: int = 3,
@@ -108,8 +112,8 @@ def theorem_1(
     seed: int = 0,
 ) -> Evidence:
     """Algorithm 1's expected regret is at most 2TRH exp(−γβλM/K) + γH²T + ηH³d(⅓ + K/(γλ))T +
-    H log(K)/η, if γ < 1, β ≤ ½ and η ≤ 2/((M + 1)H). We run the theorem's own tuning. It holds on
-    this instance, but see the coin traps."""
+    H log(K)/η, if γ < 1, β ≤ ½ and η ≤ 2/((M + 1)H). We run the theorem's own tuning. One instance
+    cannot confirm a bound: see the coin traps."""
     tuned = LinExp3(tuning="theorem1", exploration="episode")
     env = instance(env, dim, horizon)
     return _under_bound(env, tuned, learner, 1, episodes, seeds_from(seed, runs))
@@ -128,7 +132,7 @@ def _condition(env: LinearMDP, learner: LinExp3, episodes: int) -> float:
     return eta * (n_paths + 1) * env.horizon / 2
 
 
-@claim("theorem-2", LINEXP3_PAPER, "Theorem 2: regret of order √T", seconds=1.0)
+@claim("theorem-2", LINEXP3_PAPER, "Theorem 2: regret of order √T", seconds=1.4)
 def theorem_2(
     dim: int = 2,
     horizon: int = 3,
@@ -146,7 +150,7 @@ def theorem_2(
     return _under_bound(env, tuned, learner, 2, episodes, seeds_from(seed, runs))
 
 
-@claim("theorem-2-tuning", LINEXP3_PAPER, "Theorem 2: its tuning", Verdict.MISPRINT, seconds=0.1)
+@claim("theorem-2-tuning", LINEXP3_PAPER, "Theorem 2: its tuning", Verdict.MISPRINT)
 def theorem_2_tuning(dim: int = 2, horizon: int = 3, env: Any = None) -> Evidence:
     """For large T the tuning meets η ≤ 2/((M + 1)H). But η(M + 1)H/2 grows like log T. A γ larger
     by that factor meets it, and costs the bound a factor of order log T."""

@@ -95,14 +95,14 @@ def _worst_regrets(switches: Floats, episodes: int, seed: int) -> list[float]:
 def dependence_on_horizon(episodes: int = 50, runs: int = 12, seed: int = 0) -> Evidence:
     """The two-state MDP forces a regret proportional to H; we ask only for an exponent of 0.8.
     With the printed switching probability of ½ each step is a fresh trial, and a good learner
-    loses only √H. A probability of 1/H restores the rate. The theorem itself stands."""
+    loses only √H. A probability of 1/H restores the rate. This does not refute the theorem."""
     comparisons, notes = [], []
     for name, switches in ("½", np.full(len(HORIZONS), 0.5)), ("1/H", 1 / HORIZONS):
         seeds = seeds_from(seed, runs)
         worst = np.array(parallel_map(partial(_worst_regrets, switches, episodes), seeds))
         growth = Band(*np.exp(means(np.log(worst / worst[:, :1]))))
-        found = Curve(f"worst regret over that at H = 4, switching at {name}", growth)
-        limit = Curve("H<sup>0.8</sup>", (HORIZONS / HORIZONS[0]) ** 0.8)
+        found = Curve(f"growth, of the worst regret when switching at {name}", growth)
+        limit = Curve("the slope 0.8", (HORIZONS / HORIZONS[0]) ** 0.8)
         x = Curve("horizon H", HORIZONS)
         comparisons.append(Comparison(x, found, "≥", limit, at_end=True, log="xy"))
         fit = fit_exponent(HORIZONS, worst, confidence=CONFIDENCE)

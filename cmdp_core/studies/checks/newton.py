@@ -123,7 +123,7 @@ def one_step(
         fall = np.vdot(before @ step.matrix, before) - np.vdot(after @ step.matrix, after)
         excess = error @ before @ x - fall / (2 * ons.step_size)
         ratios.append(excess / max(2 * ons.step_size * x @ np.linalg.solve(step.matrix, x), 1e-12))
-    worst = Curve("largest excess so far, in units of 2η xᵀZ⁻¹x", np.maximum.accumulate(ratios))
+    worst = Curve("excess over the fall, in units of 2η xᵀZ⁻¹x", ratios)
     steps = Curve("samples", np.arange(1, samples + 1))
     return Evidence([Comparison(steps, worst, "≤", Curve("the lemma", 1.0), log="x")])
 
@@ -162,7 +162,7 @@ def law_error(
     link: Any = "linear", dim: int = 2, samples: int = 10_000, env: Any = None, seed: int = 0
 ) -> Evidence:
     """‖p − p̂‖₁ ≤ β√S ‖W* − W‖ ‖x‖, in the norms of Z and Z⁻¹; and while the set holds, √γ may
-    stand for ‖W* − W‖. Each point is the worst of 50 contexts. An error cannot pass 2."""
+    stand for ‖W* − W‖. Each point is the worst of 50 contexts. An error cannot exceed 2."""
     env = instance(env, link, dim)
     truth, data = one_pair(env, samples, seed)
     ons, counts, probes = ONS.for_problem(env.problem), checkpoints(samples), data.contexts[:50]

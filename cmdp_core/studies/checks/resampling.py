@@ -19,6 +19,7 @@ from cmdp_core.studies.checks.evidence import (
     Verdict,
     checkpoints,
     means,
+    seeds_from,
 )
 from cmdp_core.studies.checks.linear_mdps import exploring, instance, layers, random_policy
 from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim
@@ -43,8 +44,8 @@ def fast_form(n_paths: int = 50, seed: int = 0) -> Evidence:
 
 @claim("mgr-order", LINEXP3_PAPER, "Appendix C: the order of the factors", Verdict.MISPRINT)
 def factor_order(n_paths: int = 50, seed: int = 0) -> Evidence:
-    """The fast form equals the naive one, whose new factors go on the right. It equals the
-    transpose. Both have the same mean, so nothing else changes."""
+    """The fast form equals the naive one, whose new factors go on the right. In fact it
+    equals the transpose. Both have the same mean, so nothing else changes."""
 
     def printed(features: Floats) -> Floats:
         identity = np.eye(features.shape[1])
@@ -61,8 +62,8 @@ def _second_moments(
     env: LinearMDP, policy: LinearPolicy, n_paths: int, runs: int, seed: int
 ) -> tuple[Floats, Floats]:
     """(runs, H) each: Σ_a π(a|X*) ⟨φ(X*), θ̂⟩², averaged over X*; and the largest |⟨φ, θ̂⟩|."""
-    rewards, seeds = env.reward_weights(), np.random.SeedSequence(seed).generate_state(1)
-    features, actions = env.sample_paths(policy, n_paths=runs, seed=int(seeds[0]))
+    rewards, seeds = env.reward_weights(), iter(seeds_from(seed, 1 + env.horizon * env.n_actions))
+    features, actions = env.sample_paths(policy, n_paths=runs, seed=next(seeds))
     paid = (features * rewards[np.arange(env.horizon), actions]).sum(axis=2)
     returns = np.cumsum(paid[:, ::-1], axis=1)[:, ::-1]
     chances = (1 - policy.episode_coin) * env.probabilities(policy)
@@ -72,7 +73,7 @@ def _second_moments(
     for h, a in np.ndindex(env.horizon, env.n_actions):
         if (took := actions[:, h] == a).any():
             experiment = MGRExperiment(env, policy, layer=h, action=a, n_paths=n_paths)
-            draws = experiment.draws(took.sum(), seed=int(seeds[0]) + 1 + h * env.n_actions + a)
+            draws = experiment.draws(took.sum(), seed=next(seeds))
             theta = (draws @ features[took, h, :, None])[..., 0] * returns[took, h, None]
             scores = theta @ env.nodes.features.T
             squares[took, h], largest[took, h] = scores**2 @ weights[h, :, a], abs(scores).max(1)
@@ -110,7 +111,7 @@ def second_moment(
 def cross_terms(n_actions: int = 4, n_paths: int = 50) -> Evidence:
     """For returns of 1, the second moment is at most d(⅓ + ρK). The proof splits off twice the
     cross terms, and then counts them once. With d = ρ = 1 and uniform play the moment is exact,
-    and it passes the bound."""
+    and it exceeds the bound."""
     env = invest(dim=1, horizon=1, n_actions=n_actions)
     moments, actions = MGRExperiment(env, n_paths=n_paths).moments(), env.n_actions
     found = Curve("second moment", (moments.mean[:, 0, 0] ** 2 + moments.variance) / actions)
@@ -159,7 +160,7 @@ def exponent(runs: int = 50_000, seed: int = 0) -> Evidence:
     """MGR's mean is (I − (I − βΣ)ᴹ) Σ⁻¹. The sum has M + 1 terms, so the exponent is M + 1, which
     only helps the lemma. We average real draws for Σ = ¼ and β = ½."""
     env, counts = invest(dim=1, horizon=1, n_actions=4), np.arange(1, 6)
-    draws = [MGRExperiment(env, n_paths=m).draws(runs, seed=5 * seed + m) for m in counts]
+    draws = [MGRExperiment(env, n_paths=m).draws(runs, seed=5 * seed + m) for m in counts.tolist()]
     found = Curve("mean of the draws", means(np.hstack(draws)[..., 0], claimed=len(counts)))
     printed, corrected = (
         Comparison(Curve("paths M", counts), found, "=", Curve(name, limit), tolerance=0.03)
@@ -189,7 +190,7 @@ def bounded(
     env: Any = None,
     seed: int = 0,
 ) -> Evidence:
-    """η |⟨φ, θ̂⟩| never passes 1 if η ≤ 2/(H(M + 1)). We look for the largest in many episodes."""
+    """η |⟨φ, θ̂⟩| never exceeds 1 if η ≤ 2/(H(M + 1)). We look for the largest in many episodes."""
     env = instance(env, dim, horizon)
     found = _largest_steps(env, n_paths, runs, seed)
     return Evidence([Comparison(layers(env), found, "≤", Curve("the lemma", 1.0))])

@@ -37,7 +37,7 @@ def _misses(distances: Floats, delta: float, radius_scale: float = 1.0) -> Compa
     """``distances`` is each run's largest, in radii. Smaller radii show how loose the set is."""
     radius_scale = validation.number("radius_scale", radius_scale, 0, ends="()")
     scales = radius_scale * np.geomspace(0.01, 1, 81)
-    lost = Curve("share of runs that ever lose the truth", shares(distances[:, None] > scales))
+    lost = Curve("share of runs, ever losing the truth", shares(distances[:, None] > scales))
     x = Curve("radius, as a share of the stated one", scales)
     return Comparison(x, lost, "≤", Curve("δ", delta), at_end=True, log="x")
 

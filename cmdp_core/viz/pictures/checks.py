@@ -1,5 +1,6 @@
 """A check as a scene, and many checks as a table."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,16 +34,22 @@ def tally(results: Sequence[Result]) -> str:
     return "; ".join(f"{v}: {verdicts.count(v)}" for v in Verdict if v in verdicts).capitalize()
 
 
-def check_scene(result: Result) -> Scene:
+def check_plot(result: Result) -> Scene:
     """Each claim as stated, with any corrected form beside it. The statement stands below."""
     evidence, about = result.evidence, _settings(result)
     stated = "As printed" if evidence.corrected else "The claim"
     named = [(stated, claim) for claim in evidence.claims]
     named += [("Corrected", claim) for claim in evidence.corrected]
-    panels = [_panel(name, claim, about * (i == 0)) for i, (name, claim) in enumerate(named)]
+    miss = "not seen here" if evidence.asymptotic or evidence.unmet else "✗ does not pass"
+    outcomes = {True: "✓ passes", False: miss, None: "? cannot tell"}
+    panels = [
+        _panel(f"{name}: {outcomes[claim.outcome]}", claim, about * (i == 0))
+        for i, (name, claim) in enumerate(named)
+    ]
+    quoted = "As printed: " * (result.check.expected == Verdict.MISPRINT)
     unmet = f" It {result.finding}." if evidence.unmet else ""
     says = (
-        f"<b>{result.check.title}.</b> {result.check.statement} "
+        f"<b>{result.check.title}.</b> {quoted}{result.check.statement} "
         f"<b>Verdict: {result.verdict}.</b>{unmet} {evidence.note}"
     )
     return Scene(panels, says=says.strip())
@@ -62,7 +69,7 @@ def _word(name: str, value: Any) -> str:
     return f"{value:,.10g}" if isinstance(value, int | float) else str(value)
 
 
-def _panel(name: str, claim: Comparison, about: str) -> Panel:
+def _panel(title: str, claim: Comparison, about: str) -> Panel:
     kept = draw.thin(len(claim.limits), log="x" in claim.log, keep=[claim.tightest])
     x, limits = np.asarray(claim.x.values)[kept], claim.limits[kept]
     mean, low, high = (values[kept] for values in claim.band)
@@ -72,13 +79,14 @@ def _panel(name: str, claim: Comparison, about: str) -> Panel:
     traces = [
         [] if claim.exact else draw.band(x, low, high, "estimate", f"{CONFIDENCE:.0%} interval"),
         draw.line(x, mean, "estimate", claim.measured.name, **dots),
-        draw.line(x, limits, "bound", claim.limit.name, **dots),
+        draw.line(
+            x, limits, "guide" if "slope" in claim.limit.name else "bound", claim.limit.name, **dots
+        ),
         draw.markers(*point, "truth", "judged here" if claim.at_end else "tightest point", size=14),
     ]
-    outcome = {True: "✓ passes", False: "✗ does not pass", None: "? cannot tell"}[claim.outcome]
     whole = few and np.issubdtype(x.dtype, np.integer)
     return Panel(
-        f"{name}: {outcome}",
+        title,
         traces,
         about=about,
         says=f"<b>{claim}</b>",
@@ -89,7 +97,7 @@ def _panel(name: str, claim: Comparison, about: str) -> Panel:
 
 def _vertical(claim: Comparison, mean: Any, limits: Any) -> Axis:
     """A linear axis includes 0, so that rounding errors are not blown up to fill it."""
-    title = claim.measured.name.partition(",")[0]
+    title = re.split(", (?=[a-z])", claim.measured.name)[0]
     if "y" in claim.log:
         return Axis(title, log=True)
     drawn = np.concatenate([[0], mean, limits, *claim.band])

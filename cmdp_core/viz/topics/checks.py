@@ -6,7 +6,7 @@ from cmdp_core.studies.checks import check_all
 from cmdp_core.studies.checks.registry import CAVEAT, CHECKS, Check
 from cmdp_core.studies.sweep import sweep
 from cmdp_core.viz.panel import Table
-from cmdp_core.viz.pictures.checks import COLUMNS, check_scene, row_of, tally
+from cmdp_core.viz.pictures.checks import COLUMNS, check_plot, row_of, tally
 from cmdp_core.viz.pictures.sweep import sweep_plot
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, HORIZON, LINK, SEED, Choice, Number, Setting, Steps
@@ -90,7 +90,7 @@ def scene(s: Settings) -> Scene:
         return _list(s)
     if s.view == "sweep":
         return _sweep(s)
-    return check_scene(QUICK[s.view].run(s.seed, **_given(QUICK[s.view], s)))
+    return check_plot(QUICK[s.view].run(s.seed, **_given(QUICK[s.view], s)))
 
 
 def _given(check: Check, s: Settings) -> dict[str, Any]:
@@ -116,7 +116,7 @@ def _list(s: Settings) -> Scene:
         f"{len(results)} claims, each tested just now",
         COLUMNS,
         [*map(row_of, results), *unrun],
-        about="Choose a claim to see its statement, its picture and its controls.",
+        about="Choose a claim to see its statement, its picture and its controls. Scroll for more.",
         says=f"{tally(results)}. A simulation is evidence, not proof.",
         opens=[TOPIC.values(view=result.check.key, seed=s.seed) for result in results],
     )
@@ -173,7 +173,7 @@ if none of it is.
 | holds | It passes, at these settings. |
 | holds but is vacuous here | It passes, but promises no more than what is plain without it. |
 | fails as printed | It does not pass, and a corrected form does. |
-| fails | It does not pass, and we have no form that does. |
+| fails | It does not pass, and no corrected form is seen to. |
 | its conditions are not met | It says nothing about these settings. |
 | undecided | The runs cannot tell. |
 
@@ -240,7 +240,8 @@ TOPIC = Topic(
         Preset(
             "all",
             "All claims",
-            "Most claims hold. Each that fails as printed has a corrected form that passes.",
+            "Most claims hold. Each that fails as printed passes once corrected, and most of "
+            "those concern only a constant or one step of a proof.",
         ),
         Preset(
             "loose",
