@@ -32,7 +32,7 @@ def mgr_costs(dims: Sequence[int], *, n_paths: int, seed: int = 0) -> MGRCosts:
         naive, fast = partial(mgr, features), partial(fast_mgr, features, features[0])
         difference = np.linalg.norm(naive() @ features[0] - fast()) / np.linalg.norm(fast())
         rows.append((min(map(_seconds, [naive] * 3)), min(map(_seconds, [fast] * 9)), difference))
-    return MGRCosts(*np.transpose(rows))
+    return MGRCosts(*np.array(rows).T)
 
 
 class RunCosts(NamedTuple):
@@ -46,7 +46,7 @@ def run_costs(envs: Sequence[LinearMDP], learner: LinExp3, *, episodes: int, see
     """The timed runs take turns, so that a busy moment does not fall on one of them alone."""
     runs = [partial(simulate, env, learner, episodes=episodes, seed=seed, frames=0) for env in envs]
     regret = np.array(parallel_map(lambda run: run().regret, runs))  # this also compiles
-    seconds = np.min([list(map(_seconds, runs)) for _ in range(3)], axis=0)
+    seconds = np.min([list(map(_seconds, runs)) for _ in range(2)], axis=0)
     return RunCosts(seconds / episodes, regret)
 
 

@@ -30,7 +30,7 @@ def run_scene(run: LinearRun) -> Scene:
     local = np.array([frame.local_regret for frame in frames] or [run.local_regret])
     total = env.total_reward_weights(run.episodes)
     best = _largest(env.evaluate(env.best_policy(total), total).q)
-    foresight = ~(best & _largest(env.at_nodes(total))).any(axis=2)
+    foresight = (best & _largest(env.at_nodes(total))).sum(axis=2) == 0
     panels = [_rewards_panel(run, marks), _policy_panel(run, tables, best, foresight)]
     if frames and frames[0].q_estimates is not None:
         panels.append(_estimates_panel(run, best))
@@ -74,8 +74,8 @@ def _state_map(env: LinearMDP, cells: Floats, name: str, **options: Any) -> dict
     place: dict[str, Any] = {"x": np.arange(len(nodes)), "y": np.arange(rows), "limits": (0, 1)}
     traces = draw.heatmap(each(cells), name, **place, **options)
     for edge in np.arange(block, rows, block) - 0.5:
-        ends, look = [-0.5, len(nodes) - 0.5], {"hoverinfo": "skip", "meta": {"ornament": True}}
-        traces += draw.line(ends, [edge, edge], "text", width=1, **look)  # type: ignore[arg-type]
+        ends, meta = [-0.5, len(nodes) - 0.5], {"ornament": True}
+        traces += draw.line(ends, [edge, edge], "text", width=1.5, hoverinfo="skip", meta=meta)
     sample = len(nodes) < env.n_states
     x = Axis(f"{len(nodes)} of the states" if sample else "state", range=(-0.5, len(nodes) - 0.5))
     return {"traces": traces, "x": x, "y": Axis("layer", ticks=ticks, range=(rows - 0.5, -0.5))}
@@ -87,12 +87,15 @@ def _rewards_panel(run: LinearRun, marks: Ints) -> Panel:
     rewards = env.at_nodes(env.reward_weights(latest, episodes=run.episodes))
     moved = np.abs(rewards - rewards[0]).max(axis=(1, 2, 3))
     cells = rewards[:, layers][:, :, nodes].swapaxes(2, 3).reshape(len(marks), -1, len(nodes))
-    since = f"episode {latest[0] + 1:,}"
-    says = [
-        f"The rewards of episode {t + 1:,}"
-        + (f" differ from those of {since} by up to <b>{gap:.2f}</b>." if gap else ".")
-        for t, gap in zip(latest, moved, strict=True)
-    ]
+    first = f"those of episode {latest[0] + 1:,}"
+
+    def sentence(t: int, gap: float) -> str:
+        if t == latest[0]:
+            return f"These are {first}. The learner sees only the rewards that it collects."
+        change = f"differ from {first} by up to <b>{gap:.2f}</b>" if gap else f"are {first} again"
+        return f"The rewards of episode {t + 1:,} {change}."
+
+    says = list(map(sentence, latest, moved))
     about = f"{describe(env)}. A row for each action, from action 0 down."
     return Panel("The adversary pays", about=about, says=says, **_state_map(env, cells, "reward"))
 
@@ -106,7 +109,7 @@ def _policy_panel(run: LinearRun, tables: Floats, best: Bools, foresight: Bools)
     rows, columns = np.nonzero(foresight[layers][:, nodes])
     if len(rows):
         name = "the best action pays less now"
-        picture["traces"] += draw.markers(columns, rows, "bonus", name, size=7, hoverinfo="skip")
+        picture["traces"] += draw.markers(columns, rows, "bonus", name, size=4, hoverinfo="skip")
     last = f" and <b>{{1:.0%}}</b> in layer {env.horizon}" * (env.horizon > 1)
     sentence = f"On average it is <b>{{0:.0%}}</b> in layer 1{last}."
     return Panel(

@@ -11,7 +11,7 @@ from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.session import LinearRun
 from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs.learners import Greedy, Uniform
+from cmdp_core.runs.learners import Greedy, Uniform, label_of
 from cmdp_core.studies.averages import mean_band, race
 from cmdp_core.studies.timings import run_costs
 from cmdp_core.viz import draw
@@ -44,10 +44,10 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
     regrets, rewards = [], []
     for each, (mean, low, high) in zip(random, bands, strict=True):
         regrets.append(Curve(mean[0], role_of(each), legend_of(each), (low[0], high[0])))
-        rewards.append(Curve(mean[1], role_of(each), each.label))
+        rewards.append(Curve(mean[1], role_of(each), label_of(each)))
     for each, (regret, reward) in zip(fixed, exact, strict=True):
         regrets.append(Curve(regret, role_of(each), legend_of(each)))
-        rewards.append(Curve(reward, role_of(each), each.label))
+        rewards.append(Curve(reward, role_of(each), label_of(each)))
     sentence = "LinExp3 has lost <b>{}</b>, ε-greedy {}, greedy {}, the leader {}, uniform play {}."
     at_marks = np.searchsorted(episodes, marks)
     losses = regret_panel(

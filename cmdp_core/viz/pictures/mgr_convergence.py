@@ -43,7 +43,7 @@ def draws_scene(experiment: MGRExperiment, n_draws: int, seed: int, about: str) 
         "Error against draws",
         [*traces, draw.curve(measured, "estimate", "this mean", log=True, until=counts)],
         x=Axis("draws", log=True),
-        y=Axis(ERROR, log=True),
+        y=Axis(ERROR, log=True, range=(None if bias < 0.01 else min(0.01, measured.min()), None)),
         about="The noise falls as 1/√draws. No number of draws removes the bias.",
         says=[
             f"Expect {share(exact[count - 1])} from {counted(count, 'draw')}. "
@@ -109,17 +109,22 @@ def _ellipse_note(dim: int) -> str:
     return "The unit circle's image under each matrix's first 2×2 block, made symmetric."
 
 
+def _reach(stack: Floats) -> Floats:
+    """For each frame, the largest entry so far. A scale that follows it survives an explosion."""
+    return np.maximum.accumulate(np.abs(stack).reshape(len(stack), -1).max(axis=1))
+
+
 def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[str]) -> Panel:
     """The truth and the ``shown`` stacks side by side."""
     dim, stacks = len(inverse), np.broadcast_arrays(inverse, *shown.values())
-    reach = max(float(np.abs(stack).max()) for stack in stacks)
+    reach = _reach(np.stack(stacks, axis=1))
+    formats = np.select([reach >= 1000, reach >= 10], ["%{z:.0e}", "%{z:.0f}"], "%{z:.1f}")
+    look: dict[str, Any] = {"limits": (-1, 1), "zmin": each(-reach), "zmax": each(reach)}
+    look["texttemplate"] = each(formats) if dim <= 4 else ""
     traces, ticks = [], {}
     for index, (name, stack) in enumerate(zip([TRUTH, *shown], stacks, strict=True)):
         x = 1.15 * dim * index + np.arange(dim)
-        place: dict[str, Any] = {"x": x, "y": np.arange(dim), "limits": (-reach, reach)}
-        if dim <= 4 and reach < 999:
-            place["texttemplate"] = "%{z:.0f}" if reach >= 10 else "%{z:.1f}"
-        traces += draw.heatmap(each(stack), name, showscale=index == 0, **place)
+        traces += draw.heatmap(each(stack), name, x=x, y=range(dim), showscale=index == 0, **look)
         ticks[x.mean()] = name
     return Panel(
         "Three matrices, one colour scale",
@@ -134,16 +139,20 @@ def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[
 
 
 def _growing_ellipses(inverse: Floats, shown: dict[str, Floats]) -> Panel:
-    traces = []
-    for (name, stack), role, width in zip(shown.items(), ["draw", "estimate"], [2, 4], strict=True):
-        x, y = circle_image(stack)
-        traces += draw.line(each(x), each(y), role, name, width=width)
-    x, y = circle_image(inverse)
+    stacks = np.stack(np.broadcast_arrays(*shown.values(), inverse), axis=1)
+    x, y = circle_image(stacks)
+    span = each(np.outer(_reach(np.maximum(x, y)), [-1.05, 1.05]))
+    own, mean = shown
+    traces = [
+        draw.line(each(x[:, 0]), each(y[:, 0]), "draw", own, width=2),
+        draw.line(each(x[:, 1]), each(y[:, 1]), "estimate", mean, width=4),
+        draw.line(x[0, 2], y[0, 2], "truth", TRUTH, width=2),
+    ]
     return Panel(
-        "One draw never settles in",
-        [traces, draw.line(x, y, "truth", TRUTH, width=2)],
-        x=Axis("feature 1"),
-        y=Axis("feature 2"),
+        "A draw and its mean",
+        traces,
+        x=Axis("feature 1", range=span),
+        y=Axis("feature 2", range=span),
         equal=True,
         about=_ellipse_note(len(inverse)),
     )
@@ -172,7 +181,7 @@ def _bias_and_noise(
         traces,
         x=Axis("paths M", log=True),
         y=Axis(ERROR, log=log, range=(1e-2 if log else 0, None)),
-        about=f"Lines are exact. Each marker is measured on {n_draws:,} draws.",
+        about=f"Lines are exact. Markers are from {n_draws:,} draws, with their sampling error.",
         says=[
             f"At M = {m:,} the bias is <b>{share(exact[0, m])}</b> and the noise "
             f"<b>{share(exact[1, m])}</b>."

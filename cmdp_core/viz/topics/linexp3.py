@@ -54,14 +54,14 @@ def scene(s: Settings) -> Scene:
 
 def cost(s: Settings) -> Cost:
     sizes = SIZES if s.view == "states" else [s.n_states]
-    runs = {"run": 1, "race": SEEDS, "bound": SEEDS, "states": 4, "coins": 2 * SEEDS + 2}[s.view]
+    runs = {"run": 1, "race": SEEDS, "bound": SEEDS, "states": 3, "coins": 2 * SEEDS + 2}[s.view]
     seconds = 0.0
     for env in (env_of(s, size) for size in sizes):
         horizon, n_actions, dim = env.shape
         table = 2.5 * len(env.nodes.groups) * n_actions * (dim + 10)
         learning = table * dim / 8
         if s.inverse == "mgr":
-            step = 3 + 0.8 * dim if env.n_states <= 128 else 25 + (5 + n_actions) * dim
+            step = 3 + dim if env.n_states <= 128 else 25 + (5 + n_actions) * dim
             learning = learner_of(s).parameters(env, episodes=s.episodes).n_paths * step
         others = (2 * SEEDS + 2) * table * (s.view == "race")
         seconds += 1e-9 * s.episodes * horizon * (runs * (table + learning) + others)
@@ -99,8 +99,8 @@ $$
 $$
 
 with $K$ actions, $\lVert\theta\rVert \le R$, and $\lambda$ the least eigenvalue of
-$\mathbb E[\varphi\varphi^\top]$ under uniform play. Theorem 1 has $c = K/(\gamma\lambda)$. Theorem 2
-has $c = K\rho$, where $\pi^*$ visits no state over $\rho$ times as often as another policy
+$\mathbb E[\varphi\varphi^\top]$ under uniform play. Theorem 1 has $c = K/(\gamma\lambda)$.
+Theorem 2 has $c = K\rho$, where $\pi^*$ visits no state over $\rho$ times as often as another policy
 does. Their tunings learn very slowly. *Practical* and *loss* are heuristics with no guarantee: a
 larger $\eta$, a baseline subtracted from $G_h$, and a smaller $M$, which pulls the estimates of
 rare actions toward that baseline.
@@ -143,12 +143,13 @@ TOPIC = Topic(
             "Tuning",
             "practical",
             options={
-                "practical": "Practical (heuristic)",
-                "loss": "Loss (heuristic)",
-                "theorem1": "Theorem 1",
-                "theorem2": "Theorem 2",
+                "practical": "Practical",
+                "loss": "Loss",
+                "theorem1": "From Theorem 1",
+                "theorem2": "From Theorem 2",
             },
-            help="How η, γ and M follow from the sizes. Loss suits rewards that change.",
+            help="How η, γ and M follow from the sizes. Practical and loss are heuristics, and "
+            "loss suits rewards that change.",
             main=True,
             when=OPEN,
         ),

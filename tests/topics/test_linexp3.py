@@ -1,0 +1,154 @@
+"""The LinExp3 page: its captions hold, and its pictures show the true numbers."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from adversarial.plain import plain_q
+
+import cmdp_core as cc
+from cmdp_core.viz.pictures.adversarial_run import run_scene
+from cmdp_core.viz.topic import Settings
+from cmdp_core.viz.topics.linexp3 import TOPIC, env_of, learner_of
+
+
+def traces(scene, panel):
+    return {trace["name"]: trace for trace in scene.frame()["panels"][panel]["data"]}
+
+
+def runs(preset, learner=None, seeds=20, **changes):
+    """The preset's own runs. What holds for single runs holds for the page's means of five."""
+    s = Settings(**TOPIC.values(preset, **changes))
+    env, learner = env_of(s, s.n_states), learner or learner_of(s)
+    return [cc.simulate(env, learner, episodes=s.episodes, seed=i, frames=0) for i in range(seeds)]
+
+
+def final(preset, learner=None, **changes):
+    return np.array([run.regret[-1] for run in runs(preset, learner, **changes)])
+
+
+def mostly(claims):
+    return np.mean(list(claims)) >= 0.9
+
+
+@cache
+def default_runs():
+    return runs("learns")
+
+
+def test_it_learns():
+    env = cc.invest()
+    best = plain_q(env, env.at_nodes(env.reward_weights())).argmax(axis=2)[..., None]
+    for run in default_runs():
+        chances = np.take_along_axis(env.probabilities(run.policy), best, axis=2)
+        assert chances.mean(axis=(1, 2)).min() > 0.85
+        assert run.regret[-1] - run.regret[7499] < 0.2 * run.regret[2499]
+
+
+def test_planning_beats_myopia():
+    shown = traces(TOPIC.draw("planning"), 1)
+    best, myopic, uniform = (
+        shown[name]["y"][-1] for name in ("best fixed policy", "myopic policy", "Uniform")
+    )
+    assert (best, myopic, uniform) == pytest.approx((1.7975, 1.465, 1.5))
+    earned = np.array([run.values.mean() for run in default_runs()])
+    assert shown["LinExp3"]["y"][-1] == pytest.approx(earned[:5].mean())
+    assert mostly(best - earned < 0.2 * (best - uniform))
+
+
+def test_the_leader_is_fooled():
+    leader = runs("leader-fooled", cc.FollowTheLeader(), seeds=1)[0].regret
+    assert leader[-1] == pytest.approx(2 * leader[4999], rel=0.01)
+    assert mostly(leader[-1] > 3 * final("leader-fooled"))
+    assert mostly(leader[-1] > final("leader-fooled", cc.EpsilonGreedy()))
+
+
+def test_regret_ends_negative_after_a_switch():
+    assert mostly(final("switch") < 0)
+    shown = traces(TOPIC.draw("switch"), 3)
+    assert shown["total"]["y"][-1] < 0
+    layers = sum(shown[f"layer {h}"]["y"][-1] for h in (1, 2, 3))
+    assert layers == pytest.approx(shown["total"]["y"][-1])
+
+
+def test_many_states_are_learned_as_well():
+    few, many = runs("many-states", n_states=2000, seeds=3), runs("many-states", n_states=100_000)
+    typical = np.mean([run.regret[-1] for run in few])
+    assert few[0].parameters == pytest.approx(many[0].parameters, rel=1e-4)
+    assert mostly(run.regret[-1] == pytest.approx(typical, rel=0.15) for run in many)
+    scene = TOPIC.draw("many-states", episodes=100)
+    assert {"20 states", "100,000 states, by quadrature"} <= set(traces(scene, 1))
+
+
+def test_the_theorems_tuning_barely_learns():
+    assert mostly(final("theorem") > 0.9 * final("theorem", cc.Uniform(), seeds=1))
+    shown = traces(TOPIC.draw("theorem"), 0)
+    bound, trivial = shown["Theorem 1's bound, as in the paper"], shown["trivial bound HT"]
+    assert trivial["y"][-1] == 30_000
+    assert np.all(bound["y"] > trivial["y"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "fault"),
+    [
+        ({}, "explores step by step"),
+        ({"tuning": "theorem2", "exploration": "episode"}, "η ≤ 2/((M+1)H)"),
+    ],
+)
+def test_a_formula_that_does_not_apply_is_not_called_a_bound(settings, fault):
+    scene = TOPIC.draw(view="bound", episodes=1000, **settings)
+    assert any("no bound here" in name for name in traces(scene, 0))
+    assert any(fault in " ".join(row) and "fails" in row[-1] for row in scene.panels[1].rows)
+
+
+def test_the_episode_coin_is_trapped():
+    s = Settings(**TOPIC.values("coin-trap"))
+    for coin, trapped in [("episode", True), ("step", False)]:
+        learner = cc.LinExp3(**vars(learner_of(s)) | {"exploration": coin})
+        second = [run.env.probabilities(run.policy)[0, 0, 1] for run in runs("coin-trap", learner)]
+        assert mostly((chance < 0.5) == trapped for chance in second)
+    scene = TOPIC.draw("coin-trap")
+    for panel, seen in [(0, 0.5), (1, 0.95)]:
+        shown = traces(scene, panel)
+        assert shown["true Q, action 1"]["y"][-1] == pytest.approx(0.95, abs=0.01)
+        assert shown["action 1"]["y"][-1] == pytest.approx(seen, abs=0.01)
+        assert shown["action 0"]["y"][-1] == pytest.approx(0.6)
+
+
+def test_a_runs_pictures_show_its_numbers():
+    env = cc.ring(n_actions=3)
+    run = cc.simulate(env, cc.LinExp3(exploration="episode"), episodes=500)
+    scene, last, coin = run_scene(run), run.frames[-1], run.parameters.exploration_rate
+    best = plain_q(env, last.rewards).argmax(axis=2)[..., None]
+    chances, estimates = (
+        np.take_along_axis(table, best, axis=2)[..., 0]
+        for table in ((1 - coin) * last.probabilities + coin / 3, last.q_estimates)
+    )
+    assert np.allclose(traces(scene, 0)["reward"]["z"][3 * 1 + 2], last.rewards[1, :, 2])
+    assert np.allclose(traces(scene, 1)["chance of a best action"]["z"], chances)
+    assert np.allclose(traces(scene, 2)["best"]["y"], estimates.ravel())
+
+
+class Stubborn:
+    def __init__(self, problem, rng):
+        pass
+
+    def policy(self, layer, features):
+        return np.zeros(len(features))
+
+    def update(self, features, actions, rewards):
+        pass
+
+
+MINE = cc.linear_mdp(np.eye(2), np.full((2, 2, 2), 0.5), lambda t: np.eye(2) * (t % 2), horizon=1)
+
+
+@pytest.mark.parametrize("env", [MINE, cc.invest(horizon=12, n_states=np.inf)], ids=repr)
+@pytest.mark.parametrize("learner", [cc.LinExp3(), cc.Greedy(), Stubborn], ids=["exp3", "g", "own"])
+@pytest.mark.parametrize(("episodes", "frames"), [(1, 100), (9, 0), (9, 1), (9, 100)])
+def test_any_run_can_be_watched(env, learner, episodes, frames):
+    run = cc.simulate(env, learner, episodes=episodes, frames=frames)
+    scene = run_scene(run)
+    assert not scene.non_finite()
+    assert traces(scene, -1)["total"]["y"][-1] == run.regret[-1]
+    assert ("quadrature" in scene.panels[-1].y.title) != env.exact

@@ -1,0 +1,99 @@
+"""The MGR page: its captions hold, and its pictures show the true numbers."""
+
+import numpy as np
+import pytest
+from adversarial.plain import plain_mgr
+
+import cmdp_core as cc
+from cmdp_core.studies.timings import mgr_costs
+from cmdp_core.viz.topic import Settings
+from cmdp_core.viz.topics.mgr import TOPIC, experiment_of
+
+
+def traces(scene, frame=-1):
+    panels = scene.frame(frame)["panels"]
+    return {trace["name"]: trace for panel in panels[::-1] for trace in panel["data"]}
+
+
+def error(scene, name, frame=-1):
+    shown = traces(scene, frame)
+    truth = shown["true Σ<sup>−1</sup>"]["z"]
+    return np.linalg.norm(shown[name]["z"] - truth) / np.linalg.norm(truth)
+
+
+def experiment(preset=None, **settings):
+    return experiment_of(Settings(**TOPIC.values(preset, **settings)))
+
+
+def mostly(claim, preset, **settings):
+    return sum(bool(claim(TOPIC.draw(preset, seed=seed, **settings))) for seed in range(20)) >= 18
+
+
+def test_the_mean_converges():
+    def claim(scene):
+        single = np.median([error(scene, "latest draw", frame) for frame in range(60)])
+        return 0.3 < single < 0.45 and error(scene, "mean of draws") < 0.03
+
+    assert mostly(claim, "averages")
+
+
+def test_one_draw_does_not():
+    def claim(scene):
+        moved = traces(scene)["this draw"]["z"] - traces(scene, -4)["this draw"]["z"]
+        noise = traces(scene)["noise of one draw"]["y"]
+        settled = np.abs(moved).max() < 0.01 and noise[-1] == pytest.approx(noise[-20])
+        return settled and error(scene, "exact mean") < 1e-4 and error(scene, "this draw") > 0.15
+
+    assert mostly(claim, "one-draw", n_draws=10)  # the draws only make the markers
+
+
+def test_a_rare_action_leaves_a_bias():
+    rare = experiment("rare-action")
+    assert rare.env.probabilities(rare.policy)[rare.layer, :, rare.action].min() < 0.02
+    assert mostly(lambda scene: error(scene, "mean of draws") > 0.3, "rare-action")
+
+
+def test_a_rare_action_needs_ten_times_the_paths():
+    def needed(**settings):
+        moments = experiment("more-paths", **settings).moments()
+        return np.flatnonzero(moments.bias < 0.01 * np.linalg.norm(moments.inverse))[0]
+
+    assert 8 < needed() / needed(policy="uniform") < 14
+
+
+def test_a_large_step_explodes():
+    def claim(scene):
+        return error(scene, "exact mean") < 0.01 and error(scene, "this draw") > 1
+
+    assert mostly(claim, "large-step", n_draws=10)
+
+
+@pytest.mark.parametrize("view", ["draws", "paths"])
+def test_an_explosion_stops_with_a_notice(view):
+    scene = TOPIC.draw(view=view, step_size=4, n_paths=3000)
+    assert "Stopped at M" in scene.notices[0]
+    assert not scene.non_finite()
+
+
+def test_both_forms_give_one_answer():
+    assert all(mgr_costs([2, 16], n_paths=1000, seed=s).difference.max() < 1e-12 for s in range(20))
+    assert "vary from run to run" in TOPIC.draw("fast").panels[0].about
+
+
+def test_the_matrices_are_the_real_ones_on_one_scale():
+    settings = {"view": "paths", "policy": "learned", "layer": 2, "action": 1, "n_paths": 30}
+    shown, source = traces(TOPIC.draw(seed=3, **settings)), experiment(**settings)
+    covariance = cc.invest(blur=0.5).covariances(source.policy)[1, 1]
+    assert np.allclose(shown["true Σ<sup>−1</sup>"]["z"] @ covariance, np.eye(4))
+    assert np.allclose(shown["this draw"]["z"], plain_mgr(source.features(seed=3), 0.5))
+    assert np.allclose(shown["exact mean"]["z"], cc.mgr_mean(covariance, n_paths=30))
+    maps = [trace for trace in shown.values() if trace["type"] == "heatmap"]
+    assert len({(trace["zmin"], trace["zmax"]) for trace in maps}) == 1
+    assert maps[0]["zmax"] >= max(np.abs(trace["z"]).max() for trace in maps)
+
+
+@pytest.mark.parametrize("name", ["bias", "noise of one draw"])
+def test_measured_points_lie_on_the_exact_curves(name):
+    shown = traces(TOPIC.draw(view="paths", n_paths=100))
+    exact, measured = shown[name], shown[f"{name}, measured"]
+    assert np.allclose(measured["y"], np.interp(measured["x"], exact["x"], exact["y"]), atol=0.02)
