@@ -12,7 +12,7 @@ from cmdp_core.adversarial.environment import LinearMDP, SampledPaths
 from cmdp_core.adversarial.episodes import Agent, Episode
 from cmdp_core.adversarial.evaluation import LinearModel, blend
 from cmdp_core.adversarial.policies import LinearPolicy, PythonPolicy
-from cmdp_core.adversarial.tuning import TUNINGS
+from cmdp_core.adversarial.tuning import tune
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import add_scaled, dot, sherman_morrison
@@ -106,7 +106,7 @@ def start_agent(learner: Any, env: LinearMDP, episodes: int, rng: Generator) -> 
             return _ridge_agent(env, exploration_rate=0.0)
         case EpsilonGreedy(exploration_rate=rate):
             if rate is None:
-                rate = TUNINGS["practical"](env, episodes).exploration_rate
+                _, rate, _ = tune("practical", env, episodes)
             return _ridge_agent(env, exploration_rate=rate)
         case FollowTheLeader():
             model = env.model()

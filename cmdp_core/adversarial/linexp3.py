@@ -13,7 +13,7 @@ from cmdp_core.adversarial.evaluation import LinearModel, blend, occupy
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.resampling import find_hits, resample
 from cmdp_core.adversarial.simulator import Paths, Simulator
-from cmdp_core.adversarial.tuning import BASELINES, TUNINGS, Parameters
+from cmdp_core.adversarial.tuning import BASELINES, Parameters, tune
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import add_scaled, factorize, solve_factorized
@@ -46,8 +46,8 @@ class ResampledInverse(NamedTuple):
 
     def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
         hits = self.hits[: find_hits(self.paths.actions[h], action, self.hits)]
-        blend(self.y, 0.0, 1.0, vector)
-        resample(self.paths.features, self.paths.rows[h], hits, self.step_size, self.y, out)
+        features, rows = self.paths.features, self.paths.rows[h]
+        resample(features, rows, hits, self.step_size, vector, self.y, out)
 
 
 @compiled
@@ -107,7 +107,7 @@ class LinExp3:
 
     def __post_init__(self) -> None:
         fields = vars(self)
-        fields["tuning"] = validation.choice("tuning", self.tuning, TUNINGS)
+        fields["tuning"] = validation.choice("tuning", self.tuning, BASELINES)
         fields["exploration"] = validation.choice("exploration", self.exploration, COINS)
         fields["inverse"] = validation.choice("inverse", self.inverse, ("mgr", "exact"))
         fields["step_size"] = validation.number("step_size", self.step_size, 0, 2, ends="(]")
@@ -155,10 +155,10 @@ class LinExp3:
         episodes = validation.integer("episodes", episodes)
         eta, gamma, n_paths = self.learning_rate, self.exploration_rate, self.n_paths
         if eta is None or gamma is None or n_paths is None:
-            tuned = TUNINGS[self.tuning](env, episodes)
-            eta, gamma = eta or tuned.learning_rate, gamma or min(1.0, tuned.exploration_rate)
-            scale = env.n_actions / (gamma * env.positive_eigenvalue())
-            n_paths = n_paths or max(1, math.ceil(tuned.paths_factor * scale - 1e-9))
+            tuned_eta, tuned_gamma, paths_factor = tune(self.tuning, env, episodes)
+            eta, gamma = eta or tuned_eta, gamma or min(1.0, tuned_gamma)
+            scale = env.n_actions / (gamma * env.min_eigenvalue)
+            n_paths = n_paths or max(1, math.ceil(paths_factor * scale - 1e-9))
         return Parameters(eta, gamma, n_paths, self.step_size, self._baseline)
 
     def start(self, env: LinearMDP, tuned: Parameters) -> LinExp3Agent:

@@ -8,7 +8,7 @@ import numpy as np
 
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.policies import as_policy
-from cmdp_core.adversarial.resampling import check_step_size, resample_matrices
+from cmdp_core.adversarial.resampling import check_step_size, resample_draws
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
@@ -83,14 +83,14 @@ class MGRExperiment:
         chunk = min(n_draws, max(1, PATHS_A_CHUNK // self.n_paths))
         paths = env.empty_paths(chunk * self.n_paths, layers=self.layer + 1)
         rows, actions = paths.rows[-1].reshape(chunk, -1), paths.actions[-1].reshape(chunk, -1)
-        estimates = np.empty((n_draws, env.dim, env.dim))
+        columns, units = np.empty((n_draws, env.dim, env.dim)), np.eye(env.dim)
         with task("MGR draws") as report:
             for first in range(0, n_draws, chunk):
                 refill(paths)
-                out = estimates[first : first + chunk]
-                resample_matrices(paths.features, rows, actions, self.action, self.step_size, out)
+                out, taken = columns[first : first + chunk], actions == self.action
+                resample_draws(paths.features, rows, taken, self.step_size, units, out)
                 report((first + len(out)) / n_draws)
-        return estimates
+        return columns.swapaxes(1, 2)
 
     def moments(self) -> Moments:
         """The exact mean and variance for every number of paths up to ``n_paths``."""

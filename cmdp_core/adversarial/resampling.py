@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import entry, kernel
 from cmdp_core.numerics.linalg import add_outer, add_rows, fill
 from cmdp_core.runs import validation
 
 
 @kernel
-def find_hits(actions: Ints, action: int, hits: Ints) -> int:
+def find_hits(actions: Ints | Bools, action: int, hits: Ints) -> int:
     """List and count the paths that took ``action``. This spares the recursion a random branch."""
     count = 0
     for k in range(len(actions)):
@@ -29,15 +29,16 @@ def find_hits(actions: Ints, action: int, hits: Ints) -> int:
 
 @kernel
 def resample(
-    features: Floats, rows: Ints, hits: Ints, step_size: float, y: Floats, out: Floats
+    features: Floats, rows: Ints, hits: Ints, step_size: float, phi: Floats, y: Floats, out: Floats
 ) -> None:
-    """The fast form: out = β Σ_k y_k, with y_k = y_{k−1} − β (f_kᵀy_{k−1}) f_k and y_0 = ``y``.
+    """The fast form: out = β Σ_k y_k, with y_k = y_{k−1} − β (f_kᵀy_{k−1}) f_k and y_0 = φ.
 
     f_k is ``features[rows[k]]`` on a hit. Any other path leaves y alone, and counts it again.
     One sweep over the coordinates finishes the last hit's step and starts this hit's.
     """
     last, last_row, last_dot = -1, 0, 0.0
-    fill(out, 0.0)
+    for i in range(len(y)):
+        y[i], out[i] = phi[i], 0.0
     for k in hits:
         row, weight, along = rows[k], step_size * (k - last), 0.0
         for i in range(len(y)):
@@ -51,23 +52,15 @@ def resample(
 
 
 @entry
-def _fast_mgr(features: Floats, rows: Ints, step_size: float, y: Floats, out: Floats) -> None:
-    resample(features, rows, rows, step_size, y, out)
-
-
-@entry
-def resample_matrices(
-    features: Floats, rows: Ints, actions: Ints, action: int, step_size: float, out: Floats
+def resample_draws(
+    features: Floats, rows: Ints, taken: Bools, step_size: float, vectors: Floats, out: Floats
 ) -> None:
-    """One estimate for each row of ``rows``, (draws, M): the fast form on every unit vector."""
-    dim = features.shape[1]
-    hits, y = np.empty(rows.shape[1], np.int64), np.empty(dim)
+    """out[n, v] = (draw n's estimate) · vectors[v]. ``rows`` and ``taken`` are (draws, M)."""
+    hits, y = np.empty(rows.shape[1], np.int64), np.empty(features.shape[1])
     for n in range(len(out)):
-        count = find_hits(actions[n], action, hits)
-        for column in range(dim):
-            for i in range(dim):
-                y[i] = i == column
-            resample(features, rows[n], hits[:count], step_size, y, out[n, :, column])
+        count = find_hits(taken[n], True, hits)
+        for v in range(len(vectors)):
+            resample(features, rows[n], hits[:count], step_size, vectors[v], y, out[n, v])
 
 
 @entry
@@ -111,9 +104,9 @@ def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:
     """``mgr(features) @ vector`` in O(Md)."""
     features = validation.array("features", features, ("M", "d"))
     vector = validation.array("vector", vector, features.shape[1:])
-    out = np.empty_like(vector)
-    _fast_mgr(features, np.arange(len(features)), check_step_size(step_size), vector, out)
-    return out
+    rows, out = np.arange(len(features))[None], np.empty((1, 1, len(vector)))
+    resample_draws(features, rows, rows >= 0, check_step_size(step_size), vector[None], out)
+    return out[0, 0]
 
 
 def mgr_mean(covariance: Any, *, step_size: float = 0.5, n_paths: int = 100) -> Floats:

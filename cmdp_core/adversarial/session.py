@@ -70,6 +70,7 @@ class Session:
             self.agent = start_agent(learner, env, episodes, self.rng)
         suited_to(self.agent.policy, tabulate)(self.agent.policy, env.nodes.features, self.table)
         today, uniform = env.model(), env.probabilities()
+        today.reward_weights[:] = env.reward_weights(episodes=episodes)
         sums = np.zeros(env.shape), np.zeros_like(today.plan.values)
         self.accounts = Accounts(today, env.model(), uniform, uniform.copy(), *sums)
         self.values, self.best_totals = np.empty(episodes), np.empty(episodes)
@@ -99,7 +100,7 @@ class Session:
             episode=played,
             policy=kept,
             probabilities=self.table,
-            rewards=env.at_nodes(env.reward_weights(count - 1, episodes=self.episodes)),
+            rewards=env.at_nodes(self.accounts.today.reward_weights),
             q_true=env.at_nodes(self.accounts.q_weights / count),
             q_estimates=estimates,
             best=self.accounts.best.copy(),

@@ -14,7 +14,7 @@ from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import fill
+from cmdp_core.numerics.linalg import add_scaled, fill
 from cmdp_core.numerics.planning import add_expectation, draw
 
 MAX_TABLE_STATES = 128
@@ -30,6 +30,7 @@ class Paths(NamedTuple):
     exploring: Bools  # (M,), the episode coins
     laws: Ints  # (M,); this and the rest are scratch
     uniforms: Floats  # (M,)
+    totals: Floats  # (N,)
     action_law: Floats  # (K,)
     group_law: Floats  # (G,)
 
@@ -74,36 +75,46 @@ class TableSimulator(NamedTuple):
     def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
         _, n_states, n_actions = table.shape
         _toss_coins(policy, paths.exploring, rng)
-        fill(paths.laws, 0)
+        paths.laws[:] = 0
         for h in range(len(paths.rows)):
             states, actions = paths.rows[h], paths.actions[h]
             _fill_uniforms(paths.uniforms, rng)
             self.draw_states(paths.laws, n_states, paths.uniforms, states)
-            _draw_actions(table[h], states, paths.exploring, paths.uniforms, actions)
+            _draw_actions(table[h], states, paths.uniforms, paths.totals, actions)
+            if policy.episode_coin > 0:
+                _explore(paths.exploring, paths.uniforms, n_actions, actions)
             for k in range(len(states)):
                 paths.laws[k] = 1 + (h * n_states + states[k]) * n_actions + actions[k]
 
     def draw_states(self, laws: Ints, n_states: int, uniforms: Floats, states: Ints) -> None:
         """Where a number fell within its part is uniform again, and is left to draw the action."""
+        columns, points = laws, uniforms  # worked out in place
         for k in range(len(laws)):
-            point = uniforms[k] * n_states
-            column = laws[k] * n_states + int(point)
-            part = 2 * column + (point >= self.splits[column])
+            points[k] = uniforms[k] * n_states
+            columns[k] = laws[k] * n_states + int(points[k])
+        for k in range(len(laws)):
+            part = 2 * columns[k] + (points[k] >= self.splits[columns[k]])
             states[k] = self.states[part]
-            uniforms[k] = (point - self.starts[part]) * self.stretches[part]
+            uniforms[k] = (points[k] - self.starts[part]) * self.stretches[part]
 
 
 @kernel
 def _draw_actions(
-    table: Floats, states: Ints, exploring: Bools, uniforms: Floats, actions: Ints
+    table: Floats, states: Ints, uniforms: Floats, totals: Floats, actions: Ints
 ) -> None:
-    """Each action's probability is taken off the uniform number until nothing is left."""
-    even = 1 / table.shape[1]
-    fill(actions, 0)
+    """The action is the number of running totals of π(·|x) that the uniform number reaches."""
+    actions[:], totals[:] = 0, 0.0
     for a in range(table.shape[1] - 1):
+        add_scaled(totals, 1.0, table[:, a])
         for k in range(len(actions)):
-            uniforms[k] -= even if exploring[k] else table[states[k], a]
-            actions[k] += uniforms[k] >= 0
+            actions[k] += uniforms[k] >= totals[states[k]]
+
+
+@kernel
+def _explore(exploring: Bools, uniforms: Floats, n_actions: int, actions: Ints) -> None:
+    for k in range(len(actions)):
+        if exploring[k]:
+            actions[k] = min(int(uniforms[k] * n_actions), n_actions - 1)
 
 
 def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> TableSimulator:
@@ -120,8 +131,9 @@ def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> 
         heights[rows, high] -= 1 - heights[rows, low]
     edges = np.dstack([own, own + heights, own + 1])
     stretches = 1 / np.maximum(np.diff(edges), 1e-300)
-    parts = edges[..., 1], np.dstack([own, aliases]), edges[..., :2], stretches
-    return TableSimulator(*(array.flatten() for array in parts))
+    states = np.dstack([own, aliases]).flatten()
+    splits, starts = edges[..., 1].flatten(), edges[..., :2].flatten()
+    return TableSimulator(splits, states, starts, stretches.flatten())
 
 
 @compiled

@@ -1,7 +1,6 @@
 """MDP-LinExp3's parameters: the two theorems' choices, and two heuristic ones that learn sooner."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,55 +16,29 @@ class Parameters(NamedTuple):
     baseline: float  # the share of the largest possible return that is subtracted from G_h
 
 
-class Tuning(NamedTuple):
-    """η and γ for a run of T episodes, and the number of paths as a multiple of K/(γλ)."""
-
-    learning_rate: float
-    exploration_rate: float
-    paths_factor: float
-
-
-def _practical(env: LinearMDP, episodes: int) -> Tuning:
-    horizon, n_actions, dim = env.shape
-    eta = 6 / horizon * math.sqrt(math.log(n_actions) / (dim * n_actions * episodes))
-    return Tuning(eta, min(0.5, _balanced_exploration(env, episodes)), 1.0)
-
-
-def _loss(env: LinearMDP, episodes: int) -> Tuning:
-    gamma = min(0.5, _balanced_exploration(env, episodes) / 2)
-    return _practical(env, episodes)._replace(exploration_rate=gamma, paths_factor=0.5)
-
-
-def _balanced_exploration(env: LinearMDP, episodes: int) -> float:
-    return math.sqrt(env.n_actions / (env.positive_eigenvalue() * episodes))
-
-
-def _theorem1(env: LinearMDP, episodes: int) -> Tuning:
-    (horizon, n_actions, dim), least = env.shape, env.positive_eigenvalue()
-    eta = math.cbrt(math.log(n_actions) ** 2 * least / (episodes**2 * dim * n_actions)) / horizon
-    gamma = math.cbrt(dim * n_actions * math.log(n_actions) / (episodes * least))
-    return Tuning(eta, gamma, math.log(episodes * env.weight_bound**2))
-
-
-def _theorem2(env: LinearMDP, episodes: int) -> Tuning:
-    (horizon, n_actions, dim), rho = env.shape, likelihood_ratio(env, episodes=episodes)
-    if rho == math.inf:
-        raise ValueError(
-            "tuning 'theorem2' needs a finite likelihood ratio ρ, but here some policy never "
-            "reaches a state that the best one visits. Use 'theorem1' or 'practical'."
-        )
-    eta = math.sqrt(math.log(n_actions) / (episodes * dim * n_actions * rho)) / horizon
-    gamma = math.sqrt(dim * rho * math.log(n_actions) / episodes)
-    return Tuning(eta, gamma, math.log(episodes * env.weight_bound**2))
-
-
-TUNINGS: dict[str, Callable[[LinearMDP, int], Tuning]] = {
-    "practical": _practical,
-    "loss": _loss,
-    "theorem1": _theorem1,
-    "theorem2": _theorem2,
-}
 BASELINES = {"practical": 0.5, "loss": 1.0, "theorem1": 0.0, "theorem2": 0.0}
+"""The four tunings, and the baseline of each."""
+
+
+def tune(tuning: str, env: LinearMDP, episodes: int) -> tuple[float, float, float]:
+    """η and γ for a run of T episodes, and the number of paths as a multiple of K/(γλ)."""
+    (H, K, d), T, least = env.shape, episodes, env.positive_eigenvalue()
+    log_k, paths_factor = math.log(K), math.log(T * env.weight_bound**2)
+    if tuning == "theorem1":
+        eta = math.cbrt(least * log_k**2 / (d * K * T**2)) / H
+        return eta, math.cbrt(d * K * log_k / (least * T)), paths_factor
+    if tuning == "theorem2":
+        rho = likelihood_ratio(env, episodes=T)
+        if rho == math.inf:
+            raise ValueError(
+                "tuning 'theorem2' needs a finite likelihood ratio ρ, but here some policy never "
+                "reaches a state that the best one visits. Use 'theorem1' or 'practical'."
+            )
+        eta = math.sqrt(log_k / (d * K * rho * T)) / H
+        return eta, math.sqrt(d * rho * log_k / T), paths_factor
+    scale = 1.0 if tuning == "practical" else 0.5
+    eta = 6 / H * math.sqrt(log_k / (d * K * T))
+    return eta, min(0.5, scale * math.sqrt(K / (least * T))), scale
 
 
 def likelihood_ratio(env: LinearMDP, *, episodes: int = 1) -> float:

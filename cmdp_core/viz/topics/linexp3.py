@@ -100,8 +100,8 @@ $$
 
 with $K$ actions, $\lVert\theta\rVert \le R$, and $\lambda$ the least eigenvalue of
 $\mathbb E[\varphi\varphi^\top]$ under uniform play. Theorem 1 has $c = K/(\gamma\lambda)$.
-Theorem 2 has $c = K\rho$, where $\pi^*$ visits no state over $\rho$ times as often as another policy
-does. Their tunings learn very slowly. *Practical* and *loss* are heuristics with no guarantee: a
+Theorem 2 has $c = K\rho$, where $\pi^*$ visits no state over $\rho$ times as often as another
+policy does. Their tunings learn very slowly. *Practical* and *loss* are heuristics, with a
 larger $\eta$, a baseline subtracted from $G_h$, and a smaller $M$, which pulls the estimates of
 rare actions toward that baseline.
 
