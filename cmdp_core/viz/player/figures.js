@@ -132,6 +132,8 @@ function plot(element, { data, layout }, look) {
     }
   }
   if (dressed.scene) {
+    const sparse = { nticks: 4, gridcolor: look.paint("@grey"), tickfont: { size: 0.8 * em } };
+    for (const name of ["xaxis", "yaxis", "zaxis"]) Object.assign(dressed.scene[name], sparse);
     // Plotly reports a camera only when a drag ends, so read the live one.
     const camera = element._fullLayout?.scene?._scene?.getCamera();
     dressed.scene.camera = camera ?? dressed.scene.camera ?? { eye: { x: 1.2, y: -2, z: 0.9 } };
