@@ -172,7 +172,8 @@ BROKEN = [
     ("lemma-4", {}, scaled(cc.MGRExperiment, "draws", 30), FAILS),
     ("cross-terms", {"n_paths": 5}, None, Verdict.HOLDS),
     ("lemma-5", {}, scaled(resampling, "mgr_mean", 0.99), FAILS),
-    ("lemma-5", {"exploration": "episode"}, None, Verdict.MISPRINT),
+    ("lemma-5", {"exploration": "step", "seed": 23}, None, UNMET),  # a policy that shuns a state
+    ("total-bias", {"horizon": 1}, None, Verdict.HOLDS),
     ("lemma-6", {}, scaled(cc.MGRExperiment, "draws", 10), FAILS),
     ("steps-left", {}, scaled(cc.MGRExperiment, "draws", 10), FAILS),
     ("lemma-3", {}, swapped(linexp3, "simulate", learns_backwards), FAILS),

@@ -16,9 +16,9 @@ def test_the_list_opens_each_check_at_the_verdict_that_it_shows():
         assert row[2].endswith(check.expected)
         if check.seconds < 0.2:
             scene = TOPIC.draw(**opens)
-            assert f"Verdict: {check.expected}." in scene.says
+            assert f"Verdict: {check.expected}." in scene.panels[0].says
             assert check.statement in scene.says
-            assert any(row[3] in panel.says for panel in scene.panels)
+            assert any(row[3] in panel.says.lower() for panel in scene.panels)
             assert not scene.non_finite()
 
 
@@ -43,7 +43,7 @@ def exponent(scene):
 CAPTIONS = {
     "loose": ({}, lambda scene: lost_at(scene, 0.2) <= 0.1),
     "too-small": ({"effort": 0.3}, lambda scene: 0.35 < lost_at(scene, 0.5) < 0.7),
-    "coin": ({}, lambda scene: "fails as printed" in scene.says),
+    "coin": ({}, lambda scene: "fails as printed" in scene.panels[0].says),
     "sweep": ({"effort": 0.3}, lambda scene: 0.4 < exponent(scene) < 0.65),
 }
 

@@ -11,7 +11,6 @@ from cmdp_core.adversarial.mgr_experiment import MGRExperiment
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.resampling import fast_mgr, mgr, mgr_mean
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.studies.checks.evidence import (
     Comparison,
     Curve,
@@ -122,37 +121,59 @@ def cross_terms(n_actions: int = 4, n_paths: int = 50) -> Evidence:
     )
 
 
+def _biases(env: LinearMDP, policy: LinearPolicy) -> list[Comparison]:
+    """The exact distance of the mean of ⟨φ, θ̂⟩ from the ideal estimator's, and then from Q."""
+    rewards, covariances = env.reward_weights(), env.covariances(policy)
+    gamma, ideal = policy.step_coin + policy.episode_coin, env.ideal_estimate_mean(policy, rewards)
+    decay = gamma * env.positive_eigenvalue() / (2 * env.n_actions)
+    counts = np.unique(np.linspace(0, 12 / decay, 25).astype(np.int64))
+    truncated = np.zeros((len(counts), *env.shape))
+    for i, h, a in np.ndindex(truncated.shape[:3]):
+        inverse = mgr_mean(covariances[h, a], n_paths=counts[i])
+        truncated[i, h, a] = inverse @ covariances[h, a] @ ideal[h, a]
+    x, limit = (
+        Curve("paths M", counts),
+        Curve("the lemma", env.weight_bound * np.exp(-decay * counts)),
+    )
+    targets = {"the ideal estimator": ideal, "Q": env.evaluate(policy, rewards).q_weights}
+    errors = {
+        name: abs(env.at_nodes(truncated - t)).max(axis=(1, 2, 3)) for name, t in targets.items()
+    }
+    return [
+        Comparison(x, Curve(f"largest bias, from {name}", error), "≤", limit, log="y")
+        for name, error in errors.items()
+    ]
+
+
 @claim("lemma-5", LINEXP3_PAPER, "Lemma 5: the bias of truncation")
 def truncation(
     dim: int = 2,
     horizon: int = 3,
-    exploration: str = "step",
+    exploration: str = "episode",
     exploration_rate: float = 0.2,
     env: Any = None,
     seed: int = 0,
 ) -> Evidence:
-    """The bias of ⟨φ, θ̂⟩ is at most R exp(−γβλM/K). Its proof needs an unbiased ideal estimator,
-    so the default is the step coin. The episode coin adds a bias that no M removes."""
+    """Stopping at M paths moves the mean of ⟨φ, θ̂⟩ by at most R exp(−γβλM/K). The proof needs
+    Σ ≥ γλ/K, which the episode coin ensures and a coin at each step does not."""
     env = instance(env, dim, horizon)
-    rewards, policy = env.reward_weights(), random_policy(env, seed)
-    rate = exploring(policy, "step", exploration_rate).step_coin
-    decay = rate * env.positive_eigenvalue() / (2 * env.n_actions)
-    counts = np.unique(np.linspace(0, 12 / decay, 25).astype(np.int64))
-    limit = Curve("the lemma", env.weight_bound * np.exp(-decay * counts))
+    policy = exploring(random_policy(env, seed), exploration, exploration_rate)
+    least = np.linalg.eigvalsh(env.covariances(policy)).min()
+    floor = exploration_rate * env.min_eigenvalue / env.n_actions
+    return Evidence(_biases(env, policy)[:1], unmet=["Σ ≥ γλ/K"] * bool(least < floor - 1e-12))
 
-    def bias(coin: str) -> list[Comparison]:
-        played = exploring(policy, coin, rate)
-        ideal, q = env.ideal_estimate_mean(played, rewards), env.evaluate(played, rewards).q
-        covariances, errors = env.covariances(played), np.zeros(len(counts))
-        for h, a in np.ndindex(env.horizon, env.n_actions):
-            inverses = np.array([mgr_mean(covariances[h, a], n_paths=m) for m in counts])
-            scores = inverses @ covariances[h, a] @ ideal[h, a] @ env.nodes.features.T
-            errors = np.maximum(errors, np.abs(scores - q[h, :, a]).max(axis=1))
-        found = Curve(f"largest bias, {coin} coin", errors)
-        return [Comparison(Curve("paths M", counts), found, "≤", limit, log="y")]
 
-    coin = validation.choice("exploration", exploration, ("step", "episode"))
-    return Evidence(bias(coin), corrected=bias("step") if coin == "episode" else ())
+@claim("total-bias", LINEXP3_PAPER, "Lemma 5: the whole bias", Verdict.MISPRINT)
+def total_bias(
+    dim: int = 2, horizon: int = 3, exploration_rate: float = 0.2, env: Any = None, seed: int = 0
+) -> Evidence:
+    """The mean of ⟨φ, θ̂⟩ is within R exp(−γβλM/K) of Q. But the episode coin adds a bias that no M
+    removes. The bound is right for the distance from the ideal estimator's mean."""
+    env = instance(env, dim, horizon)
+    from_ideal, from_q = _biases(
+        env, exploring(random_policy(env, seed), "episode", exploration_rate)
+    )
+    return Evidence([from_q], corrected=[from_ideal])
 
 
 @claim("mgr-mean", LINEXP3_PAPER, "Lemma 5's proof: the exponent", Verdict.MISPRINT, seconds=0.03)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -48,11 +49,11 @@ def check_plot(result: Result) -> Scene:
     ]
     quoted = "As printed: " * (result.check.expected == Verdict.MISPRINT)
     unmet = f" It {result.finding}." if evidence.unmet else ""
-    says = (
-        f"<b>{result.check.title}.</b> {quoted}{result.check.statement} "
-        f"<b>Verdict: {result.verdict}.</b>{unmet} {evidence.note}"
-    )
-    return Scene(panels, says=says.strip())
+    if result.settings.get("radius_scale", 1) < 1:
+        unmet += " Nothing is promised for a shrunken radius."
+    says = f"{panels[0].says} <b>Verdict: {result.verdict}.</b>{unmet} {evidence.note}"
+    panels[0] = replace(panels[0], says=says.strip())
+    return Scene(panels, says=f"<b>{result.check.title}.</b> {quoted}{result.check.statement}")
 
 
 def _settings(result: Result) -> str:
@@ -89,7 +90,7 @@ def _panel(title: str, claim: Comparison, about: str) -> Panel:
         title,
         traces,
         about=about,
-        says=f"<b>{claim}</b>",
+        says=f"{str(claim).capitalize()}.",
         x=Axis(claim.x.name, log="x" in claim.log, ticks={n: str(n) for n in x} if whole else None),
         y=_vertical(claim, mean, limits),
     )
