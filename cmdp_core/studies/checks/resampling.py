@@ -129,7 +129,7 @@ def _biases(env: LinearMDP, policy: LinearPolicy) -> list[Comparison]:
     counts = np.unique(np.linspace(0, 12 / decay, 25).astype(np.int64))
     truncated = np.zeros((len(counts), *env.shape))
     for i, h, a in np.ndindex(truncated.shape[:3]):
-        inverse = mgr_mean(covariances[h, a], n_paths=counts[i])
+        inverse = mgr_mean(covariances[h, a], n_paths=int(counts[i]))
         truncated[i, h, a] = inverse @ covariances[h, a] @ ideal[h, a]
     x, limit = (
         Curve("paths M", counts),
