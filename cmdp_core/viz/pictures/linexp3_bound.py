@@ -83,4 +83,4 @@ def _conditions(bound: TheoremBound, least: float, horizon: int) -> Table:
 
 
 def _verdict(holds: bool) -> str:
-    return "✓" if holds else "<b>✗ fails</b>"
+    return "✓" if holds else "<b>✗\N{NO-BREAK SPACE}fails</b>"

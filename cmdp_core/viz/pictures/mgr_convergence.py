@@ -69,10 +69,10 @@ def paths_scene(experiment: MGRExperiment, n_draws: int, seed: int, about: str) 
     steps = mgr_steps(features, step_size=experiment.step_size)
     counts = frame_schedule(experiment.n_paths, FRAMES)
     hits, off = np.append(0, features.any(axis=1).cumsum()), relative_error(steps, inverse)
-    says = [
+    says = ["Before the first path, the estimate is βI."] + [
         f"{hits[m]:,} of {counted(m, 'path')} took action {experiment.action}. "
         f"This draw is off by <b>{share(off[m])}</b>."
-        for m in counts
+        for m in counts[1:]
     ]
     shown = {"this draw": steps[counts], "exact mean": moments.mean[counts]}
     panels = [_matrices(inverse, shown, about, says)]
@@ -114,16 +114,21 @@ def _reach(stack: Floats) -> Floats:
     return np.maximum.accumulate(np.abs(stack).reshape(len(stack), -1).max(axis=1))
 
 
+def _formats(stack: Floats) -> Any:
+    """For each frame, a number format that fits a cell."""
+    size = np.abs(stack).max(axis=(1, 2))
+    return np.select([size >= 1000, size >= 10], ["%{z:.0e}", "%{z:.0f}"], "%{z:.1f}")
+
+
 def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[str]) -> Panel:
     """The truth and the ``shown`` stacks side by side."""
     dim, stacks = len(inverse), np.broadcast_arrays(inverse, *shown.values())
     reach = _reach(np.stack(stacks, axis=1))
-    formats = np.select([reach >= 1000, reach >= 10], ["%{z:.0e}", "%{z:.0f}"], "%{z:.1f}")
     look: dict[str, Any] = {"limits": (-1, 1), "zmin": each(-reach), "zmax": each(reach)}
-    look["texttemplate"] = each(formats) if dim <= 4 else ""
     traces, ticks = [], {}
     for index, (name, stack) in enumerate(zip([TRUTH, *shown], stacks, strict=True)):
         x = 1.15 * dim * index + np.arange(dim)
+        look["texttemplate"] = each(_formats(stack)) if dim <= 4 else ""
         traces += draw.heatmap(each(stack), name, x=x, y=range(dim), showscale=index == 0, **look)
         ticks[x.mean()] = name
     return Panel(

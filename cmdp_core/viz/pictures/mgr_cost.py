@@ -42,7 +42,7 @@ def cost_scene(seed: int) -> Scene:
         y=Axis("times as fast", log=True),
         about="The learner needs only the estimate times one vector φ, so it never forms a matrix.",
         says=[
-            f"It is <b>{gain:.1f} times</b> as fast, and the two answers differ by {gap:.0e} of "
+            f"It is <b>{rounded(gain)} times</b> as fast. The answers differ by {gap:.0e} of "
             "their norm."
             for gain, gap in zip(naive / fast, costs.difference, strict=True)
         ],

@@ -64,7 +64,7 @@ def cost(s: Settings) -> Cost:
             step = 3 + dim if env.n_states <= 128 else 25 + (5 + n_actions) * dim
             learning = learner_of(s).parameters(env, episodes=s.episodes).n_paths * step
         others = (2 * SEEDS + 2) * table * (s.view == "race")
-        seconds += 1e-9 * s.episodes * horizon * (runs * (table + learning) + others)
+        seconds += 1.3e-9 * s.episodes * horizon * (runs * (table + learning) + others)
     return Cost(0.05 + seconds, "the episodes or the dimension")
 
 
