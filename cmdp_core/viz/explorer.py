@@ -115,7 +115,7 @@ def _control(setting: Setting, value: Any) -> widgets.Widget:
         "description": setting.label,
         "tooltip": setting.help,
         "style": {"description_width": "initial"},
-        "layout": {"margin": "2px 18px 2px 2px", "width": "270px"},
+        "layout": {"margin": "2px 18px 2px 2px", "width": f"calc(210px + {len(setting.label)}ch)"},
     }
     slider = common | {"continuous_update": False}
     if isinstance(setting, Steps):

@@ -90,8 +90,8 @@ def _scale(
         ticks = dict(zip(axis["tickvals"], axis["ticktext"], strict=True))
 
     def scale(values: Any) -> Floats:
-        if axis["type"] == "category":
-            values = [names.index(name) for name in values]
+        if axis["type"] == "category":  # a tick may be given by its position
+            values = [names.index(name) if name in names else name for name in values]
         values = np.ma.log10(values) if axis["type"] == "log" else np.ma.asarray(values, float)
         return np.ma.filled(start + (values - low) / (high - low) * (stop - start), np.nan)
 
