@@ -1,37 +1,51 @@
-"""An explorer in real JupyterLab, with no network."""
+"""A student's first lesson: the real command, real JupyterLab, and no network."""
 
 import nbformat
 from playwright.sync_api import expect
-from sampler import SAMPLER
 
-CELL = "import cmdp_core as cc\nfrom sampler import SAMPLER\ncc.explore(SAMPLER)"
+import cmdp_core as cc
+from cmdp_core.viz.folders import LESSONS
+
+FIRST = "01-episodic-mdps.ipynb"
 
 
-def test_a_slider_changes_the_picture_and_the_saved_notebook_is_small(page, serve, drawn, tmp_path):
-    path = tmp_path / "lesson.ipynb"
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    cells = [nbformat.v4.new_code_cell(CELL), nbformat.v4.new_code_cell("cc.scene(SAMPLER, dim=1)")]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
-    options = [
-        *("--ip=127.0.0.1", "--port={port}", "--no-browser", "--allow-root"),
-        *("--IdentityProvider.token=test", "--expose-app-in-browser", "--LabApp.news_url=None"),
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-    ]
+def test_a_slider_changes_the_picture_and_the_saved_lesson_is_small(page, serve, drawn, tmp_path):
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     private = {name: str(tmp_path / name) for name in folders}
-    url = serve(["-m", "jupyterlab", tmp_path, *options], **private)
-    page.goto(f"{url}/doc/tree/lesson.ipynb?token=test")
+    (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
+    config = tmp_path / "JUPYTER_CONFIG_DIR" / "jupyter_lab_config.py"
+    config.write_text("c.LabApp.expose_app_in_browser = True")
+    original, course = (LESSONS / FIRST).read_bytes(), tmp_path / "my course"
+    command = ["-m", "cmdp_core.cli", "lessons", course, "--no-browser", "--port={port}"]
+    url = serve(command, JUPYTER_TOKEN="test", **private)
+
+    page.goto(f"{url}/lab/tree/{FIRST}?token=test")  # the address that the command prints
     status = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus"
     page.wait_for_function(f"{status} === 'idle'", timeout=120_000)
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-
-    page.locator(".noUi-handle").first.scroll_into_view_if_needed()
-    expect(drawn()).to_have_attribute("data-scene", SAMPLER.draw().id)
-    page.locator(".noUi-handle").first.press("ArrowLeft")
-    expect(drawn()).to_have_attribute("data-scene", SAMPLER.draw(dim=1).id)
-    expect(page.locator(".jp-RenderedSVG").first).to_be_hidden()
-
     page.evaluate("jupyterapp.shell.currentWidget.context.save()")
-    assert path.stat().st_size < 40_000
-    for cell in nbformat.read(path, 4).cells:
-        assert "After 10,000 samples" in cell.outputs[-1].data["image/svg+xml"]
+
+    cells = nbformat.read(course / FIRST, 4).cells
+    pictures = [
+        output.data["image/svg+xml"]
+        for cell in cells
+        for output in cell.get("outputs", [])
+        if "image/svg+xml" in output.get("data", {})
+    ]
+    assert len(pictures) == 3
+    assert "The best value" in pictures[0]
+    assert "Greedy, run by run" in pictures[1]
+    assert (course / FIRST).stat().st_size < 100_000
+    assert (LESSONS / FIRST).read_bytes() == original
+
+    index = next(i for i, cell in enumerate(cells) if "cc.explore(" in cell.source)
+    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({index}, 'start')")
+    explorer = page.locator(".jp-CodeCell", has_text="cc.explore(")
+    player = drawn(tab=explorer)
+    expect(player).to_have_attribute("data-scene", cc.scene("contexts", preset="too-wide").id)
+    explorer.locator(".widget-slider", has_text="Horizon").locator(".noUi-handle").press(
+        "ArrowRight"
+    )
+    longer = cc.scene("contexts", preset="too-wide", horizon=6)
+    expect(player).to_have_attribute("data-scene", longer.id)
+    expect(explorer.locator(".jp-RenderedSVG")).to_be_hidden()

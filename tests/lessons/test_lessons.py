@@ -1,8 +1,8 @@
 """Every lesson runs as a student gets it, and its exercises, numbers and links are right."""
 
 import re
-from functools import cache
 from itertools import pairwise
+from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
 import nbformat
@@ -13,13 +13,16 @@ from nbclient import NotebookClient
 from cmdp_core.viz.course.exercises import EXERCISES
 from cmdp_core.viz.folders import LESSONS
 from cmdp_core.viz.topics import MENU, load
+from cmdp_core.viz.web import routes
 
 NAMES = sorted(path.name for path in LESSONS.glob("*.ipynb"))
 CHECK = re.compile(r'^check_answer\("([\w-]+)", \w+\)$', re.MULTILINE)
-REFERENCES = (
-    r"\]\(.*?\)|(?i:lessons?|theorem|lemma|equation|section) [\d.]+( to \d+)?|\[\d+\.|# \d+\."
+NO_CLAIM = re.compile(
+    r"\]\(.*?\) | \[\d+\. | \#\ \d+\."  # links and headings
+    r"| (?i:lessons?|theorem|lemma|equation|section)\ [\d.]+(\ to\ \d+)? | 2019 | 2020"
+    r"| `.*?` | frac\d\d",
+    re.VERBOSE,
 )
-PAPER_YEARS = {"2019", "2020"}
 
 each_lesson = pytest.mark.parametrize("name", NAMES)
 
@@ -41,7 +44,9 @@ def exercises_of(cells):
 
 
 def printed(cell):
-    return "".join(out.get("text") or out.data.get("text/plain", "") for out in cell.outputs)
+    return "".join(
+        out.get("text") or out.get("data", {}).get("text/plain", "") for out in cell.outputs
+    )
 
 
 def numbers_in(text):
@@ -50,7 +55,6 @@ def numbers_in(text):
     return {re.sub("[,_]", "", number) for number in found if len(number) > 1}
 
 
-@cache
 def worked_through(name):
     """The untouched lesson after "Run all", and then the feedback on answers in the same kernel.
 
@@ -75,6 +79,7 @@ def test_working_through_a_lesson(name):
     lesson, feedback = worked_through(name)
     code = [cell for cell in lesson if cell.cell_type == "code"]
     for cell in code:
+        assert "error" not in [out.output_type for out in cell.outputs]  # such as one in drawing
         assert ("Not yet" in printed(cell)) == bool(CHECK.search(cell.source))
         assert "Warning" not in printed(cell)
 
@@ -89,8 +94,9 @@ def test_working_through_a_lesson(name):
 
     solutions = [solution for _, _, solution in exercises_of(lesson)]
     backing = [text_of(lesson, "code"), *solutions, *map(printed, code), *feedback.values()]
-    prose = re.sub(REFERENCES, "", text_of(lesson, "markdown"))
-    assert numbers_in(prose) - PAPER_YEARS <= numbers_in("\n".join(backing))
+    not_tasks = [cell for cell, after in pairwise(lesson) if not CHECK.search(after.source)]
+    prose = NO_CLAIM.sub("", text_of([*not_tasks, lesson[-1]], "markdown"))
+    assert numbers_in(prose) <= numbers_in("\n".join(backing))
 
 
 @each_lesson
@@ -130,5 +136,8 @@ def test_the_buttons_that_a_lesson_names_are_in_its_explorer(name):
 
 @pytest.mark.parametrize("key", MENU)
 def test_a_page_links_to_a_lesson_that_links_back(key):
-    prose = text_of(read(load(key).lesson).cells, "markdown")
+    route = next(route for route in routes.routes(LESSONS) if "{topic}" in route.path)
+    address = route.path_regex.match(f"/{routes.lesson_url(load(key))}")
+    sent = route.endpoint(SimpleNamespace(path_params=address.groupdict()))
+    prose = text_of(nbformat.read(sent.path, 4).cells, "markdown")
     assert re.search(rf"\(http://127\.0\.0\.1:8501/{key.removeprefix('start')}[?)]", prose)

@@ -6,6 +6,7 @@ Series come as ``{name: values}``. A name that holds a word of the palette, such
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,10 @@ from cmdp_core.viz.pictures.regret import Curve, regret_panel
 from cmdp_core.viz.pictures.words import counted, legend_of, literal, role_of
 from cmdp_core.viz.scene import Scene
 
-_SPARE = [series(index) for index in (7, 6, 5, 1, 2, 0, 3, 4)]  # the strongest hues first
+_SPARE = [  # the strongest hues first
+    series(index)._replace(dash=dash)
+    for index, dash in zip((7, 6, 5, 1, 2, 0, 3, 4), cycle(("solid", "dash", "dot", "dashdot")))
+]
 
 
 def lines(
@@ -86,7 +90,7 @@ def ellipses(
     for name, (center, shape) in sets.items():
         center = validation.array(f"the center of {name}", center, (2,))
         shape = validation.array(f"the shape of {name}", shape, (2, 2))
-        traces += draw.ellipse(center, shape, next(looks), literal(name), fill=0.08)
+        traces += draw.ellipse(center, shape, next(looks), literal(name), fill=0.08, dash="solid")
     for name, point in points.items():
         x, y = validation.array(name, point, (2,))
         traces += draw.markers([x], [y], next(looks), literal(name))
@@ -127,5 +131,5 @@ def _looks(names: Iterable[str]) -> list[Style]:
         claimed.append(next((role for role in roles if role not in claimed), None))
     taken = {role.hue for role in claimed if role}
     free = [look for look in _SPARE if look.hue not in taken] or _SPARE
-    spare = iter(free * len(claimed))
+    spare = cycle(free)
     return [role or next(spare) for role in claimed]
