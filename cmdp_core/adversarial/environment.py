@@ -201,6 +201,7 @@ class LinearMDP:
             exploring=np.zeros(n_paths, dtype=bool),
             laws=rows[0].copy(),
             uniforms=np.zeros(n_paths),
+            splits=np.zeros(n_paths),
             totals=np.zeros(len(self.nodes.groups)),
             action_law=np.zeros(self.n_actions),
             group_law=np.zeros_like(self.start),

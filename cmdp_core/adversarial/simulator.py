@@ -30,6 +30,7 @@ class Paths(NamedTuple):
     exploring: Bools  # (M,), the episode coins
     laws: Ints  # (M,); this and the rest are scratch
     uniforms: Floats  # (M,)
+    splits: Floats  # (M,)
     totals: Floats  # (N,)
     action_law: Floats  # (K,)
     group_law: Floats  # (G,)
@@ -67,10 +68,8 @@ class TableSimulator(NamedTuple):
     at a time, in short loops with no branch to guess.
     """
 
-    splits: Floats  # (laws · S,), where on [0, S) each column passes to its second part
-    states: Ints  # (laws · S · 2,), of each part
-    starts: Floats  # where each part begins
-    stretches: Floats  # 1 / its width
+    splits: Floats  # (laws · S,), the share of each column that is its own state's
+    shifts: Ints  # (laws · S,), from that state to the other one
 
     def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
         _, n_states, n_actions = table.shape
@@ -79,23 +78,27 @@ class TableSimulator(NamedTuple):
         for h in range(len(paths.rows)):
             states, actions = paths.rows[h], paths.actions[h]
             _fill_uniforms(paths.uniforms, rng)
-            self.draw_states(paths.laws, n_states, paths.uniforms, states)
+            self.draw_states(paths, n_states, states)
             _draw_actions(table[h], states, paths.uniforms, paths.totals, actions)
             if policy.episode_coin > 0:
                 _explore(paths.exploring, paths.uniforms, n_actions, actions)
             for k in range(len(states)):
                 paths.laws[k] = 1 + (h * n_states + states[k]) * n_actions + actions[k]
 
-    def draw_states(self, laws: Ints, n_states: int, uniforms: Floats, states: Ints) -> None:
+    def draw_states(self, paths: Paths, n_states: int, states: Ints) -> None:
         """Where a number fell within its part is uniform again, and is left to draw the action."""
-        columns, points = laws, uniforms  # worked out in place
-        for k in range(len(laws)):
-            points[k] = uniforms[k] * n_states
-            columns[k] = laws[k] * n_states + int(points[k])
-        for k in range(len(laws)):
-            part = 2 * columns[k] + (points[k] >= self.splits[columns[k]])
-            states[k] = self.states[part]
-            uniforms[k] = (points[k] - self.starts[part]) * self.stretches[part]
+        uniforms, splits = paths.uniforms, paths.splits
+        columns = shifts = paths.laws  # one array holds each in turn
+        for k in range(len(states)):
+            states[k] = int(uniforms[k] * n_states)
+            uniforms[k] = uniforms[k] * n_states - states[k]
+            columns[k] = paths.laws[k] * n_states + states[k]
+        for k in range(len(states)):
+            splits[k], shifts[k] = self.splits[columns[k]], self.shifts[columns[k]]
+        for k in range(len(states)):
+            above = uniforms[k] >= splits[k]
+            states[k] += above * shifts[k]
+            uniforms[k] = (uniforms[k] - above * splits[k]) / abs(above - splits[k])
 
 
 @kernel
@@ -121,19 +124,14 @@ def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> 
     """Level every law into S equal columns, each filled up from the fullest one that is left."""
     following = np.einsum("si,haij->hsaj", nodes.features, transition_weights)
     laws = np.vstack([start, following.reshape(-1, len(start))])[:, nodes.groups] * nodes.shares
-    heights, aliases = laws * laws.shape[1], np.zeros(laws.shape, dtype=np.int64)
+    heights, shifts = laws * laws.shape[1], np.zeros(laws.shape, dtype=np.int64)
     rows, done = np.arange(len(laws)), np.zeros(laws.shape, dtype=bool)
-    own = np.broadcast_to(np.arange(laws.shape[1]), laws.shape)
     for _ in range(laws.shape[1]):
         low = np.where(done, np.inf, heights).argmin(axis=1)
         high = np.where(done, -np.inf, heights).argmax(axis=1)
-        aliases[rows, low], done[rows, low] = high, True
+        shifts[rows, low], done[rows, low] = high - low, True
         heights[rows, high] -= 1 - heights[rows, low]
-    edges = np.dstack([own, own + heights, own + 1])
-    stretches = 1 / np.maximum(np.diff(edges), 1e-300)
-    states = np.dstack([own, aliases]).flatten()
-    splits, starts = edges[..., 1].flatten(), edges[..., :2].flatten()
-    return TableSimulator(splits, states, starts, stretches.flatten())
+    return TableSimulator(heights.flatten(), shifts.flatten())
 
 
 @compiled

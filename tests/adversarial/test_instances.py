@@ -77,6 +77,13 @@ def test_simulated_paths_follow_the_exact_law(env, coins):
         assert stats.chisquare(counts, n * occupancy[h].ravel()).pvalue > 1e-4
 
 
+def test_paths_that_share_a_random_number_are_independent():
+    paths = cc.invest(blur=0).sample_paths(n_paths=100_001)
+    pairs = 2 * paths.features[:-1, 0].argmax(axis=1) + paths.actions[:-1, 0]
+    first, second = pairs.reshape(2, -1)
+    assert stats.chisquare(np.bincount(8 * first + second, minlength=64)).pvalue > 1e-4
+
+
 @pytest.mark.parametrize("n_states", [2, 200])
 def test_an_episode_coin_holds_for_the_whole_path(n_states):
     env = cc.invest(dim=2, n_states=n_states)
