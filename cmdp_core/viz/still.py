@@ -115,7 +115,7 @@ def _marks(traces: list[dict[str, Any]], x: Scale, y: Scale) -> Iterator[str]:
         if trace["type"] == "heatmap":
             yield from _cells(trace, x(trace["x"]), y(trace["y"]))
         elif trace["type"] == "bar":
-            yield from _bars(trace, x(trace["x"]), y, bars.index(id(trace)), len(bars))
+            yield from _bars(trace, x, y, bars.index(id(trace)), len(bars))
         else:
             points = np.stack([x(trace["x"]), y(trace["y"])], axis=-1)
             yield from _scatter(trace, points, previous)
@@ -143,12 +143,15 @@ def _scatter(trace: dict[str, Any], points: Floats, previous: Floats) -> Iterato
             yield _text(left, top + 4, texts[i], 'text-anchor="middle"')
 
 
-def _bars(trace: dict[str, Any], xs: Floats, y: Scale, index: int, count: int) -> Iterator[str]:
+def _bars(trace: dict[str, Any], x: Scale, y: Scale, index: int, count: int) -> Iterator[str]:
     if trace.get("orientation") == "h":
         return
+    xs = x(trace["x"])
     base = np.broadcast_to(trace.get("base", 0.0), len(xs))
     ends = np.nan_to_num(np.sort([y(base), y(base + trace["y"])], axis=0), nan=BOTTOM)
     width = 0.8 * _spacing(xs, RIGHT - LEFT) / count
+    if "width" in trace:  # such bars stand where they are put
+        width, index, count = np.ptp(x([0, np.max(trace["width"])])), 0, 1
     for left, top, bottom in zip(xs + width * (index - count / 2), *ends, strict=True):
         yield _rectangle(left, top, width, bottom - top, _colour(trace))
 
@@ -162,6 +165,9 @@ def _cells(trace: dict[str, Any], xs: Floats, ys: Floats) -> Iterator[str]:
     for (row, column), value in np.ndenumerate((z - floor) / (trace["zmax"] - floor)):
         paint = _paint(f"@{'blue' if value > 0 else 'orange'}/{min(abs(value), 1):.2f}")
         yield _rectangle(lefts[column], tops[row], width, height, paint)
+        if "text" in trace and np.size(trace["z"]) < 25:
+            middle = lefts[column] + width / 2, tops[row] + height / 2 + 4
+            yield _text(*middle, trace["text"][row][column], 'text-anchor="middle"')
 
 
 def _words(traces: list[dict[str, Any]], says: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ import cmdp_core as cc
 from cmdp_core.viz.course import check_answer, plot
 from cmdp_core.viz.course.exercises import EXERCISES
 from cmdp_core.viz.palette import color
+from cmdp_core.viz.still import still
 from cmdp_core.viz.topics import load
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -73,3 +74,9 @@ def test_each_lecture_fills_its_time_with_presets_that_exist():
         assert len(links) == lecture.count("](http") > 5
         for label, page, preset in links:
             assert label.endswith(f": {load(page or 'start').preset(preset).name}")
+
+
+def test_a_saved_grid_keeps_its_numbers():
+    saved = still(plot.grid("Values", [[0.25, -3]]))
+    assert ">0.25<" in saved
+    assert ">-3.00<" in saved
