@@ -74,7 +74,7 @@ def showing(browser: Browser, url: str) -> Iterator[Page]:
 
 
 def change_seconds(page: Page, by_button: bool) -> float:
-    """The median of nine changes, each to settings never seen, from the input to the new picture."""
+    """From the input to the new picture: the median of nine changes to unseen settings."""
     waits = []
     for _ in range(10):
         page.wait_for_timeout(300)

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple, Protocol
 
-import numpy as np
 from numpy.random import Generator
 
 from cmdp_core.adversarial.evaluation import LinearModel, blend
@@ -37,16 +36,20 @@ def play(
     agent: Agent,
     node_features: Floats,
     path: Paths,
+    features: Floats,
+    earned: Floats,
     reward_weights: Floats,
     tables: Floats,
     noise: Generator,
     rng: Generator,
 ) -> None:
-    """Play episode t under ``tables[t]``, learn, and write the next policy to ``tables[t + 1]``."""
-    n_episodes, horizon, _, dim = reward_weights.shape
-    features, actions = np.zeros((horizon, dim)), path.actions[:, 0]
-    rewards, returns = np.empty(horizon), np.zeros(horizon + 1)
-    for t in range(n_episodes):
+    """Play episode t under ``tables[t]``, learn, and write the next policy to ``tables[t + 1]``.
+
+    ``features``, (H, d), and ``earned``, (2, H + 1), are zeros to work in.
+    """
+    horizon, actions = len(features), path.actions[:, 0]
+    rewards, returns = earned[0, :horizon], earned[1]
+    for t in range(len(reward_weights)):
         simulator.sample(agent.policy, tables[t], path, noise)
         for h in range(horizon - 1, -1, -1):
             blend(features[h], 0.0, 1.0, path.features[path.rows[h, 0]])

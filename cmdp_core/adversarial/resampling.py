@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.numerics.jit import entry, kernel
+from cmdp_core.numerics.jit import allocating_entry, kernel
 from cmdp_core.numerics.linalg import add_outer, add_rows, fill
 from cmdp_core.runs import validation
 
@@ -51,7 +51,7 @@ def resample(
         out[i] += step_size * (len(rows) - last) * y[i]
 
 
-@entry
+@allocating_entry
 def resample_draws(
     features: Floats, rows: Ints, taken: Bools, step_size: float, vectors: Floats, out: Floats
 ) -> None:
@@ -63,7 +63,7 @@ def resample_draws(
             resample(features, rows[n], hits[:count], step_size, vectors[v], y, out[n, v])
 
 
-@entry
+@allocating_entry
 def _naive_mgr(features: Floats, step_size: float, product: Floats, out: Floats) -> None:
     """``product`` holds C_k, and ``out[k]`` the estimate so far. A short ``out`` keeps the last."""
     along, last = np.empty(len(product)), len(out) - 1

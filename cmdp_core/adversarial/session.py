@@ -83,7 +83,8 @@ class Session:
         tables = np.empty((stop - first + 1, *self.table.shape))
         tables[0] = self.table
         loop, features = suited_to(agent.policy, play), env.nodes.features
-        loop(env.simulator, agent, features, self.path, rewards, tables, self.noise, self.rng)
+        scratch = self.path, np.zeros((env.horizon, env.dim)), np.zeros((2, env.horizon + 1))
+        loop(env.simulator, agent, features, *scratch, rewards, tables, self.noise, self.rng)
         coin = agent.policy.episode_coin
         price(self.accounts, rewards, tables, coin, self.values[chunk], self.best_totals[chunk])
         self.table = tables[-1].copy()

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled, entry, kernel
+from cmdp_core.numerics.jit import allocating_entry, compiled, kernel
 from cmdp_core.numerics.linalg import add_scaled, multiply, softmax
 from cmdp_core.numerics.projections import project_on_balls, project_on_simplices
 from cmdp_core.runs import validation
@@ -140,7 +140,7 @@ def _evaluate(handle: int, scores: Floats) -> None:
     scores[:] = _python_links[handle].probabilities(scores[:-1])
 
 
-@entry
+@allocating_entry
 def _call_your_link(handle: int, scores: Floats) -> None:
     with numba.objmode():
         _evaluate(handle, scores)

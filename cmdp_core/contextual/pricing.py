@@ -65,7 +65,7 @@ class Oracle(NamedTuple):
     def flow(self, h: int, s: int, pair: int, chance: float) -> float:
         """Carry this share of state s's mass on to step h + 1, and return what it loses."""
         share = chance * self.mass[h, s]
-        if share > 0:
+        if share > 0 and h + 1 < len(self.policy):
             add_scaled(self.mass[h + 1], share, self.moves[pair])
         return share * max(self.plan.values[h, s] - self.plan.q[h, pair], 0.0)
 

@@ -4,9 +4,10 @@ Every decorated function is still ordinary Python: set ``NUMBA_DISABLE_JIT=1`` t
 
 ``@entry``
     Called from Python. Compiled on first use, kept on disk, and run without the GIL.
+``@allocating_entry``
+    The same, and the only kind that may make an array.
 ``@kernel``
-    Called by compiled code, which inlines it. It loops over arrays, and neither allocates
-    one nor returns a view of one.
+    Called by compiled code, which inlines it. It returns numbers, never an array.
 ``@compiled``
     A NamedTuple of arrays and numbers whose public methods are kernels.
 
@@ -28,18 +29,26 @@ from cmdp_core.numerics.jit_pipeline import EntryCompiler, KernelCompiler
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"contract"}}
 _known_code: dict[Hashable, Callable[..., Any]] = {}
 _method_templates: dict[Any, Any] = {}
 
 
-def entry(function: Function) -> Function:
-    """Compile ``function`` for callers in Python."""
-    dispatcher = numba.njit(nogil=True, _nrt=True, pipeline_class=EntryCompiler, **_OPTIONS)(
-        function
-    )
+def _for_python(function: Function, counts_references: bool) -> Function:
+    options = {"nogil": True, "_nrt": counts_references, "pipeline_class": EntryCompiler}
+    dispatcher = numba.njit(**options, **_OPTIONS)(function)
     dispatcher._cache = CompileCache(function)
     return cast(Function, dispatcher)
+
+
+def entry(function: Function) -> Function:
+    """Compile ``function`` for callers in Python."""
+    return _for_python(function, counts_references=False)
+
+
+def allocating_entry(function: Function) -> Function:
+    """An ``entry`` that makes arrays. It pays for counting references to every array it passes."""
+    return _for_python(function, counts_references=True)
 
 
 def kernel(function: Function) -> Function:

@@ -1,11 +1,12 @@
 """How ``jit`` has numba compile: three changes to its defaults. None of them alters a result.
 
 1. A kernel only ever runs inlined, so it gets no machine code of its own. This halves the wait.
-2. Loops are not unrolled or interleaved. Ours are short, and would pay more to enter than to run.
+2. Loops are not unrolled, and vectors hold four numbers at most. Our loops are short.
 3. A computed index is never negative here, so it is not tested for wrapping around.
 """
 
 import warnings
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -18,11 +19,19 @@ from numba.core.compiler_machinery import FunctionPass, register_pass
 warnings.filterwarnings("ignore", ".*object mode won't allow parallel", module=".*cmdp_core")
 
 
-def _pass_builder(library: Any) -> Any:
+@cache
+def _machine() -> Any:
+    features = codegen.get_host_cpu_features()
+    features += ",+prefer-256-bit" * ("+avx512f" in features)
+    target = llvm.Target.from_triple(llvm.get_process_triple())
+    return target.create_target_machine(llvm.get_host_cpu_name(), features, opt=3)
+
+
+def _pass_builder() -> Any:
     options = llvm.create_pipeline_tuning_options(speed_level=3)
     options.loop_vectorization = True
     options.loop_interleaving = options.loop_unrolling = options.slp_vectorization = False
-    return llvm.create_pass_builder(library._codegen._tm, options)
+    return llvm.create_pass_builder(_machine(), options)
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):
@@ -39,7 +48,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
-        passes.run(self._final_module, _pass_builder(self))
+        passes.run(self._final_module, _pass_builder())
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
@@ -51,7 +60,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):
 
 class _EntryLibrary(codegen.JITCodeLibrary):
     def _optimize_final_module(self) -> None:
-        builder = _pass_builder(self)
+        builder = _pass_builder()
         passes = builder.getModulePassManager()
         passes.add_refprune_pass()
         passes.run(self._final_module, builder)

@@ -36,6 +36,8 @@ def add_rows(out: Floats, coefficients: Floats, rows: Floats) -> None:
         j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)  # repeats count for 0
         a, b = coefficients[i], coefficients[j] * (j > i)
         c, d = coefficients[k] * (k > j), coefficients[m] * (m > k)
+        if a == b == c == d == 0:
+            continue
         for t in range(len(out)):
             out[t] += (a * rows[i, t] + b * rows[j, t]) + (c * rows[k, t] + d * rows[m, t])
 

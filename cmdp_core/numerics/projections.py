@@ -5,11 +5,11 @@ import math
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import entry, kernel
+from cmdp_core.numerics.jit import allocating_entry, kernel
 from cmdp_core.numerics.linalg import add_rows, dot, factorize, multiply, solve_factorized
 
 
-@entry
+@allocating_entry
 def project_on_balls(rows: Floats, matrix: Floats, radius: float) -> None:
     """Overwrite each row u with the nearest point of the ball.
 
@@ -46,7 +46,7 @@ def project_on_balls(rows: Floats, matrix: Floats, radius: float) -> None:
                 break
 
 
-@entry
+@allocating_entry
 def project_on_simplices(weights: Floats, matrix: Floats, inverse: Floats) -> None:
     """Overwrite U, whose columns sum to 1, with the nearest matrix that is also non-negative.
 

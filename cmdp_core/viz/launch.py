@@ -50,7 +50,6 @@ def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
                 f"--LabApp.open_browser={open_browser}",
                 f"--LabApp.default_url=/lab/tree/{min(LESSONS.glob('*.ipynb')).name}",
                 "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-                "--LabApp.news_url=None",
                 "--ServerApp.allow_root=True",  # as in a container; it still needs its token
             ]
         )

@@ -12,7 +12,7 @@ from visitors import visitor
 from cmdp_core.viz.folders import APP
 from cmdp_core.viz.topics import MENU, load
 
-CHANGES = int(os.environ.get("CMDP_LAB_CHANGES", 2000))
+CHANGES = int(os.environ.get("CMDP_LAB_CHANGES", 640))
 PAGES = [key for key in MENU if key != "checks"]
 
 

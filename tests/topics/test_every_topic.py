@@ -5,6 +5,7 @@ import pytest
 from visitors import random_value
 
 from cmdp_core.viz.folders import APP, LESSONS
+from cmdp_core.viz.still import still
 from cmdp_core.viz.topic import Settings
 from cmdp_core.viz.topics import MENU, load, module_name
 from cmdp_core.viz.web.jobs import LIMIT_SECONDS
@@ -12,13 +13,17 @@ from cmdp_core.viz.web.jobs import LIMIT_SECONDS
 pytestmark = pytest.mark.parametrize("key", MENU)
 
 
-def within_budget(topic, values, seconds=0.15):
-    """The same settings, with the run shortened until it is quick."""
-    while topic.cost(Settings(**values)).seconds > seconds and "episodes" in values:
-        fewer = max(values["episodes"] // 4, int(topic.setting("episodes").low))
-        if fewer == values["episodes"]:
-            break
-        values = values | {"episodes": fewer}
+def within_budget(topic, values, seconds=0.1):
+    """The same settings, with fewer and shorter runs until they are quick."""
+    for key in ("episodes", "length", "effort", "runs", "draws"):
+        if key in values:
+            for lower in [
+                stop
+                for stop in reversed(getattr(topic.setting(key), "options", ()))
+                if stop < values[key]
+            ]:
+                if topic.cost(Settings(**values)).seconds > seconds:
+                    values = values | {key: lower}
     return values
 
 
@@ -36,7 +41,9 @@ def test_it_has_a_page_a_lesson_and_presets_that_the_app_allows(key):
 def test_every_corner_draws_finite_numbers(key):
     topic = load(key)
     for values in topic.corners():
-        assert not topic.draw(**within_budget(topic, values)).non_finite(), values
+        scene = topic.draw(**within_budget(topic, values))
+        assert not scene.non_finite(), values
+        assert still(scene).startswith("<svg")
 
 
 def test_random_settings_draw_finite_numbers_and_survive_a_link(key):

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from cmdp_core.contextual.bounds import regret_lower_bound, tuned_gap
 from cmdp_core.contextual.hard import Informed, hard_family
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import entry
+from cmdp_core.numerics.jit import allocating_entry
 from cmdp_core.studies.averages import Band, family_regret
 from cmdp_core.studies.checks.evidence import (
     CONFIDENCE,
@@ -56,7 +56,7 @@ def lower_bound(
     return Evidence([Comparison(Curve("episodes", counts), found, "≥", bound, at_end=True)])
 
 
-@entry
+@allocating_entry
 def two_state_regret(
     switch: float, gap: float, horizon: int, episodes: int, runs: int, rng: Generator
 ) -> float:
