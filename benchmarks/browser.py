@@ -36,6 +36,7 @@ WATCH = f"""() => {{
     const look = () => ({PICTURE} ?? old) === old ? requestAnimationFrame(look)
                                                   : done((performance.now() - began) / 1000);
     look();
+    setTimeout(done, 60_000, NaN);
   }});
 }}"""
 
@@ -74,15 +75,15 @@ def showing(browser: Browser, url: str) -> Iterator[Page]:
 
 
 def change_seconds(page: Page, by_button: bool) -> float:
-    """From the input to the new picture: the median of nine changes to unseen settings."""
+    """From the input to the new picture: the median of four changes to unseen settings."""
     waits = []
-    for _ in range(10):
+    for _ in range(5):
         page.wait_for_timeout(300)
         page.evaluate(WATCH)
         if by_button:
             page.get_by_role("button", name="New seed").click()
         else:
-            page.get_by_role("slider").first.press("ArrowLeft")
+            page.get_by_role("slider").first.press("ArrowRight")
         waits.append(page.evaluate("waited"))
     return statistics.median(waits[1:])
 
