@@ -100,3 +100,8 @@ def test_the_steep_links_caption():
     chance = series(scene, 1, "to state 2")["y"]
     assert chance[10] < 0.05 and chance[30] > 0.95
     assert series(scene, 2, f"logit, {ALPHAS[0]}")["y"][-1] < 1e-6
+
+
+def test_a_tie_is_called_one():
+    says = cc.scene("contexts", preset="river").panels[1].says
+    assert says[0].startswith("Best") and says[len(says) // 2].startswith("Tied")

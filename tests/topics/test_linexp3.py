@@ -152,3 +152,12 @@ def test_any_run_can_be_watched(env, learner, episodes, frames):
     assert not scene.non_finite()
     assert traces(scene, -1)["total"]["y"][-1] == run.regret[-1]
     assert ("quadrature" in scene.panels[-1].y.title) != env.exact
+
+
+def test_the_page_says_when_all_policies_nearly_tie():
+    env = cc.invest(adversary="drift")
+    mean = env.total_reward_weights(1000) / 1000
+    best, uniform = (env.evaluate(policy, mean).value for policy in (env.best_policy(mean), None))
+    assert best - uniform < 0.01
+    assert "nearly tie" in TOPIC.draw(adversary="drift", episodes=100).notices[0]
+    assert not TOPIC.draw(adversary="drift", instance="ring", episodes=100).notices

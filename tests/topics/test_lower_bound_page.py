@@ -111,3 +111,5 @@ def test_too_few_episodes_are_explained():
     assert "must stay under ½" in notices
     scaling = TOPIC.draw(view="scaling", episodes=10)
     assert all(panel.says.startswith("Too few episodes") for panel in scaling.panels)
+    hump = TOPIC.draw(view="hump", learners="informed", episodes=1, blocks=2)
+    assert hump.panels[0].title.startswith("Too few episodes")

@@ -83,6 +83,12 @@ def test_a_scaled_radius_is_called_heuristic_and_its_coverage_is_counted():
     assert "heuristic" in says and f"the truth in <b>{run.covered.sum()}</b>" in says
 
 
+@pytest.mark.parametrize("scale", [0.5, 1.0])
+def test_only_a_full_radius_gives_a_certificate(scale):
+    says = TOPIC.draw(view="certificate", radius_scale=scale, episodes=10).panels[0].says
+    assert ("unproved" in says[-1]) == (scale < 1)
+
+
 def test_the_page_says_what_is_invented_and_when_crossing_does_not_pay():
     assert TOPIC.draw(instance="clinic", episodes=1).notices == [INVENTED]
     assert "does not pay" in TOPIC.draw(n_states=6, episodes=1).notices[0]

@@ -10,6 +10,7 @@ import numpy as np
 from cmdp_core.contextual.run import ContextualRun
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
+from cmdp_core.runs.learners import Standing, standing_of
 from cmdp_core.runs.simulate import frame_schedule
 from cmdp_core.viz import draw
 from cmdp_core.viz.panel import Axis, Panel
@@ -127,9 +128,10 @@ def _shortfall_panel(run: ContextualRun, marks: Ints) -> Panel:
 
     played = stretches(run.policy_value)
     traces = draw.line([1, run.episodes], [0, 0], "truth", "V*", width=1.8)
+    proved = standing_of(run.learner) != Standing.HEURISTIC
     for values, role, name in (
-        (run.upper_value, "bonus", "optimistic Ṽ"),
-        (run.lower_value, "bound", "certified V<sub>low</sub>"),
+        (run.upper_value, "bonus", "optimistic Ṽ" if proved else "Ṽ, unproved"),
+        (run.lower_value, "bound", f"{'certified' if proved else 'unproved'} V<sub>low</sub>"),
     ):
         traces += (
             [] if values is None else draw.line(ends, stretches(values), role, name, until=marks)

@@ -65,7 +65,7 @@ def paths_panel(found: Coverage, scale: float, role: Role) -> Panel:
         x=Axis("samples t", log=True),
         y=Axis("distance to the truth, in full radii", range=(0, None)),
         about="Each point is the largest distance since the one before.",
-        says=[f"The farthest so far is <b>{far:.2g}</b> of a radius." for far in worst.max(axis=0)],
+        says=[f"The farthest so far is <b>{far:.2g}</b> full radii." for far in worst.max(axis=0)],
     )
 
 

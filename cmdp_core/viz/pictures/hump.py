@@ -49,8 +49,9 @@ def hump_panels(
     def peak(values: Floats) -> str:
         return f"<b>{rounded(values.max())}</b> at ε = {gaps[values.argmax()]:.2g}"
 
+    humped = bound[-1].argmax() < len(gaps) - 1
     hump = Panel(
-        "The worst gap is in between",
+        "The worst gap is in between" if humped else "Too few episodes for a hump",
         traces,
         x=x_axis,
         y=Axis("regret", log=True, range=(0.7 * bound.min(), None)),
@@ -62,11 +63,11 @@ def hump_panels(
         width=1.6,
     )
     share = Panel(
-        "Only a large gap is noticed",
+        "Which gaps are noticed",
         _moving(gaps, shares),
         x=x_axis,
         y=Axis("% of uniform play's regret", range=(0, None)),
-        about="The same runs. A small gap is cheap to miss; a large one is soon found.",
+        about="The same runs. A small gap is cheap to miss; a large one is easier to find.",
         says=[
             f"{name.capitalize()} pays <b>{row[0]:.0f}%</b> at ε = {gaps[0]:.2g}, and "
             f"<b>{rounded(row[-1])}%</b> at ε = {gaps[-1]:.2g}."

@@ -43,7 +43,7 @@ def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, see
         band_name=BAND,
         title="The promise and the run",
         y_title=regret_title(env),
-        about=f"{describe(env)}. The parameters are fixed for the whole run.",
+        about=f"{describe(env)}. The parameters{' and ρ' * (theorem == 2)} are the whole run's.",
         says=[
             f"Regret is <b>{rounded(mean[i])}</b>, and uniform play's {rounded(uniform[i])}. "
             f"The formula gives {rounded(formula[i])}, and HT is {trivial[i]:,.0f}."

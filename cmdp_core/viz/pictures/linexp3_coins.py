@@ -47,8 +47,8 @@ def coins_scene(learner: LinExp3, marks: Ints, seed: int) -> Scene:
         title="Regret in the coin trap",
         about="From T/5 on, action 0 pays 0.6 at once. Action 1 pays 1, but only if taken twice.",
         says=[
-            f"The episode coin has lost <b>{rounded(curves[0].values[i])}</b>, and the step coin "
-            f"{rounded(curves[1].values[i])}."
+            f"Regret is <b>{rounded(curves[0].values[i])}</b> with the episode coin, and "
+            f"{rounded(curves[1].values[i])} with the step coin."
             for i in np.searchsorted(episodes, marks)
         ],
     )

@@ -48,7 +48,7 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
     for each, (regret, reward) in zip(fixed, exact, strict=True):
         regrets.append(Curve(regret, role_of(each), legend_of(each)))
         rewards.append(Curve(reward, role_of(each), label_of(each)))
-    sentence = "LinExp3 has lost <b>{}</b>, ε-greedy {}, greedy {}, the leader {}, uniform play {}."
+    sentence = "Regret: LinExp3 <b>{}</b>, ε-greedy {}, greedy {}, the leader {}, uniform play {}."
     at_marks = np.searchsorted(episodes, marks)
     losses = regret_panel(
         regrets,
@@ -58,7 +58,8 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
         band_name=BAND,
         title="Regret beside the other learners",
         y_title=regret_title(env),
-        about=f"{describe(env)}. The leader is told the dynamics and all past rewards.",
+        about=f"{describe(env)}. LinExp3 can simulate the dynamics. The leader knows them, and "
+        "all past rewards.",
         says=[sentence.format(*(rounded(c.values[i]) for c in regrets)) for i in at_marks],
     )
     return Scene([losses, _rewards(env, rewards, episodes, marks)], clock("Episode", marks))

@@ -58,7 +58,8 @@ def draws_scene(experiment: MGRExperiment, n_draws: int, seed: int, about: str) 
         for count, one in zip(counts, relative_error(draws[counts - 1], inverse), strict=True)
     ]
     ellipses = mgr_panel(draws, inverse, counts, about=_ellipse_note(len(inverse)))
-    panels = [_matrices(inverse, shown, about, says), replace(ellipses, says=""), errors]
+    ellipses = replace(ellipses, title="Draws and their mean", says="")
+    panels = [_matrices(inverse, shown, about, says), ellipses, errors]
     return Scene(panels, clock("Draw", counts), notices=notices)
 
 

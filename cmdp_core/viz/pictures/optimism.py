@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
@@ -37,6 +39,7 @@ def q_panel(
 
     best = int(optimal.argmax())
     name, target = env.action_names[best], optimal[best]
+    rank = "tied for best" if np.sum(optimal >= target - 1e-9) > 1 else "the best action"
 
     def sentence(value: float, before: float) -> str:
         if before > ceiling:
@@ -45,7 +48,7 @@ def q_panel(
                 "has worst-case constants, and falls only as 1/√visits."
             )
         gap = f"<b>{abs(value - target):.2f}</b> {'above' if value >= target else 'below'}"
-        return f"For {name}, the best action, Q̃ = {value:.2f} is {gap} Q* = {target:.2f}."
+        return f"For {name}, {rank}, Q̃ = {value:.2f} is {gap} Q* = {target:.2f}."
 
     return Panel(
         "Optimism comes down",

@@ -135,11 +135,16 @@ def probe_values(run: Any) -> Floats:
     return np.array([low, played, np.full(len(low), env.optimal_values(env.probe)[0, start]), high])
 
 
+def _certificate_name(run: ContextualRun) -> str:
+    """Shrunken sets certify nothing."""
+    return "certificate" if run.learner.radius_scale >= 1 else "unproved certificate"
+
+
 def certificate_panel(run: Any, role: str, about: str) -> Panel:
     low, played, best, high = values = probe_values(run)
-    k = run.frames.episodes + 1
+    k, name = run.frames.episodes + 1, _certificate_name(run)
     traces = [
-        draw.band(k, low, high, role, "certificate", until=k, opacity=0.12),
+        draw.band(k, low, high, role, name, until=k, opacity=0.12),
         draw.line(k[[0, -1]], best[:2], "truth", "V*"),
         draw.line(k, high, role, "Ṽ", until=k),
         draw.line(k, played, "draw", "V<sup>π</sup>", until=k),
@@ -150,8 +155,8 @@ def certificate_panel(run: Any, role: str, about: str) -> Panel:
         names = ["V<sub>low</sub>", "V<sup>π</sup>", "V*", "Ṽ"]
         signs = [" ≤ " if gap >= -TOLERANCE else " <b>></b> " for gap in np.diff(four)]
         chain = zip(names, four, [*signs, "."], strict=True)
-        text = "".join(f"{name} = {value:.2f}{sign}" for name, value, sign in chain)
-        return f"{text} The certificate is <b>{four[3] - four[0]:.2f}</b>."
+        text = "".join(f"{symbol} = {value:.2f}{sign}" for symbol, value, sign in chain)
+        return f"{text} The {name} is <b>{four[3] - four[0]:.2f}</b>."
 
     return Panel(
         "The certificate around V*",
@@ -175,7 +180,9 @@ def promises_panel(run: ContextualRun, marks: Any, role: str) -> Panel:
     return Panel(
         "A promise before each episode",
         [
-            draw.markers(x, promised, role, "certificate Ṽ − V<sub>low</sub>", size=6),
+            draw.markers(
+                x, promised, role, f"{_certificate_name(run)} Ṽ − V<sub>low</sub>", size=6
+            ),
             draw.markers(x, lost, "draw", "exact regret", size=6),
         ],
         x=Axis("episode", log=True),

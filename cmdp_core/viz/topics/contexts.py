@@ -86,7 +86,8 @@ def _values_panel(
         traces += draw.markers(here, each(q[:, a, None]), series(a), meta={"ornament": True})
 
     def sentence(values: Floats, a: int, rewards: Floats) -> str:
-        start, myopic = f"Best: <b>{names[a]}</b>, worth {values[a]:.2f}.", rewards.argmax()
+        rank = "Tied for best" if np.sum(values >= values[a] - 1e-9) > 1 else "Best"
+        start, myopic = f"{rank}: <b>{names[a]}</b>, worth {values[a]:.2f}.", rewards.argmax()
         if env.name == "River" and a == 0:
             return f"{start} Crossing does not pay from here."
         if rewards[myopic] > rewards[a] + 1e-9:
@@ -128,7 +129,7 @@ $$
 Q^*_h(s, a) = \theta_{sa}^\top x + \sum_{s'} P(s' \mid s, a, x) \max_{a'} Q^*_{h+1}(s', a'),
 $$
 
-but the best action jumps where two curves cross. No single policy suits every context.
+but the best action jumps where two curves cross. So one policy need not suit every context.
 
 **The norm bound.** Both links are gradients of a convex function, and $\alpha$ is its least
 curvature over the scores that can occur. For the linear link $\alpha = 1$. The softmax is almost

@@ -201,7 +201,8 @@ def _semi_axes(sets: list[SetFrames], counts: Ints, chosen: int) -> Panel:
 def _support_notice(s: Settings) -> list[str]:
     if s.support < s.dim:
         return []
-    return ["Every column matters here, so the support tells ONS nothing. Lower it under More."]
+    advice = "Lower it under More." if s.dim > 1 else "Raise d, and then lower it under More."
+    return [f"Every column matters here, so the support tells ONS nothing. {advice}"]
 
 
 VIEWS = {"sets": three_sets, "step": one_step, "plug-ins": plug_ins, "coverage": many_runs}
@@ -232,8 +233,9 @@ Z \leftarrow Z + xx^\top, \qquad
 \hat W \leftarrow \Pi_Z\big(\hat W - \eta\, g\, x^\top Z^{-1}\big).
 $$
 
-$\Pi_Z$ finds the feasible point that is nearest in the norm of $Z$. The proof needs that the
-projection never moves away from $W^*$ in this norm, which a Euclidean one can do.
+Here $\hat p$ is the predicted law, $\alpha$ the link's least curvature, and $Z$ starts at
+$\lambda I$. $\Pi_Z$ finds the feasible point that is nearest in the norm of $Z$. The proof needs
+that the projection never moves away from $W^*$ in this norm, which a Euclidean one can do.
 
 **The conversion** (their Theorem 5.1) regresses on the predictions of any online learner, and turns
 its regret bound $B_t$ into $\gamma \approx 4B_t/\alpha + (8/\alpha^2)\log(\cdots)$. ONS has
@@ -247,7 +249,7 @@ made, where eq 8 charges the worst case.
 **Reading the pictures.** We draw a set's *shadow* on some weights, whose shape is a block of
 $\gamma Z^{-1}$. A slice would look smaller than the set is. Successive ellipses are not nested,
 because the centre moves and $\gamma$ grows. At $\delta = 0.1$ one tight set does sometimes lose the
-truth, as its guarantee allows: in about 1 run in 100 here, and about 6 in 100 when the next state
+truth, as its guarantee allows: in about 1 run in 100 here, and about 5 in 100 when the next state
 is a fair coin. GL-ORL shares $\delta$ among all its sets, so that a whole run loses it in about 1
 case in 100, or fewer.
 """

@@ -18,6 +18,10 @@ from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
 SIZES = (20, 2_000, 100_000, math.inf)
 OPEN = {"view": ["run", "race", "bound", "states"]}
 """The views that run on any instance. The coin trap is one of its own."""
+DRIFT_TIES = (
+    "On invest the drift cancels out over a whole run, so all fixed policies nearly tie, and the "
+    "best is barely better than the rest. Choose the ring, under More."
+)
 
 
 def env_of(s: Settings, n_states: float) -> LinearMDP:
@@ -37,6 +41,12 @@ def learner_of(s: Settings) -> LinExp3:
 
 
 def scene(s: Settings) -> Scene:
+    shown = _view(s)
+    ties = s.view != "coins" and (s.instance, s.adversary) == ("invest", "drift")
+    return replace(shown, notices=[*shown.notices, DRIFT_TIES]) if ties else shown
+
+
+def _view(s: Settings) -> Scene:
     env, learner, marks = env_of(s, s.n_states), learner_of(s), even_marks(s.episodes)
     match s.view:
         case "race":
@@ -80,7 +90,8 @@ $$
 \hat\theta_{t,h,a} = \hat\Sigma^{+}_{t,h,a}\, \varphi(X_h)\, G_h\, \mathbf 1\{A_h = a\}.
 $$
 
-$\hat\Sigma^{+}$ comes from $M$ simulated paths, by Matrix Geometric Resampling.
+$\hat\Sigma^{+}$ comes from $M$ paths of a simulator, by Matrix Geometric Resampling with the step
+$\beta$. The greedy learners have no simulator, yet on stationary rewards ε-greedy often wins.
 
 **Lemma 1** splits the regret against the best fixed policy $\pi^*$ into one bandit problem a layer.
 A layer's *local regret* is its term of
@@ -92,7 +103,7 @@ $$
 Regret is computed by dynamic programming, and by quadrature past 512 states. A learner that
 follows changing rewards can beat every fixed policy, and its regret is then negative.
 
-**The theorems** bound the expected regret of the printed algorithm by
+**The theorems** say that the printed algorithm's expected regret is at most
 
 $$
 2TRH e^{-\gamma\beta\lambda M/K} + \gamma H^2 T + \eta H^3 d\,(\tfrac13 + c)\,T + H \log K/\eta ,
@@ -107,7 +118,8 @@ rare actions toward that baseline.
 
 **The coin.** The 2020 preprint makes a whole episode uniform with probability $\gamma$. A rare
 action is then a sign that the rest of the episode is uniform too, so even the exact inverse scores
-it by $Q$ of uniform play. A coin at each step removes this bias; we claim no theorem for it. The
+it by $Q$ of uniform play. With that inverse, a run of ten million episodes on the coin trap exceeds
+Theorem 1's bound. A coin at each step removes the bias; we claim no theorem for it. Here the
 coin trap runs with $\eta = 1/\sqrt{20T}$, $M = 60/\gamma$ and no baseline.
 """
 
@@ -207,7 +219,7 @@ TOPIC = Topic(
         Preset(
             "learns",
             "It learns",
-            "From its own rewards alone, LinExp3 comes to take the best action over 85% of the "
+            "Seeing only its own rewards, LinExp3 comes to take the best action over 85% of the "
             "time in every layer, and its regret flattens.",
         ),
         Preset(
@@ -221,7 +233,7 @@ TOPIC = Topic(
             "leader-fooled",
             "Leader fooled",
             "The leader sees everything, yet is always one flip behind: its regret grows in a "
-            "straight line, to over three times LinExp3's. ε-greedy beats it too.",
+            "straight line, to over three times LinExp3's. ε-greedy also beats the leader.",
             {"view": "race", "adversary": "alternate"},
             question="One learner is told the dynamics and every past reward. Will it win?",
         ),

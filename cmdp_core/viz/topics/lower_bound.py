@@ -103,7 +103,7 @@ def hump_gaps(s: Settings) -> Floats:
 
 
 def _hump_counts(s: Settings) -> Ints:
-    """Whole rounds of the start states and contexts, as the closed form needs, and then K."""
+    """Whole rounds of the start states and contexts, and then K."""
     cells = (s.n_states - 2) * s.dim
     rounds = np.geomspace(s.episodes / 20, s.episodes, 24)[:-1] // cells
     return np.union1d(cells * rounds[rounds > 0], [s.episodes]).astype(np.int64)
@@ -176,7 +176,7 @@ give the same MDPs.
 
 **The floor.** A wrong first action costs $\varepsilon G$, with $G=\sum_{i=1}^{H-1}(1-1/H)^i$. A try
 of the hidden action reveals only about $2\varepsilon^2$ nats, so the information $I_k$ gathered in
-a cell by episode $k$ caps the chance $q_k$ of a right first action. For *every* learner,
+a cell by episode $k$ caps the chance of a right first action at some $q_k$. For *every* learner,
 
 $$
 \mathbb E\,R(K) \ge \varepsilon G \sum_{k<K} (1-q_k), \qquad \mathrm{kl}(1/A,\, q_k) = I_k .
@@ -187,8 +187,7 @@ any other instance. Members are drawn in *blocks* of $A$, in which each action i
 bands are Student's 95% intervals over blocks.
 
 **The hump.** A small gap costs little and a large one is soon found, so the worst is of order
-$\sqrt{dSA/K}$. At that *tuned gap*, if it is at most ¼, the floor is at
-least
+$\sqrt{dSA/K}$. At that *tuned gap*, if it is at most ¼, the floor is at least
 
 $$
 0.123\,(1-1/A)^2\,(H-1)\sqrt{d\,(S-2)\,A\,K},

@@ -72,8 +72,10 @@ $$
 
 **More paths remove the bias.** The paths are independent, so the mean of a draw is
 $(I - (I - \beta\Sigma)^{M+1})\,\Sigma^{-1}$. In a direction with eigenvalue $p$ the bias falls like
-$e^{-\beta p M}$. A policy that has learned seldom takes a poor action: $p$ can be as small as
-about $\gamma\lambda/K$, and $M$ must grow like $1/\gamma$.
+$e^{-\beta p M}$. A policy that has learned seldom takes a poor action. If it explores its $K$
+actions at the rate $\gamma$, then $p$ can fall to about $\gamma/K$ times the least eigenvalue of
+$\mathbb E[\varphi\varphi^\top]$, the covariance of all the layer's features $\varphi$. So $M$ must
+grow like $1/\gamma$.
 
 **Only more draws remove the noise.** Once $C_k$ has died away, later paths change nothing, and
 the draw stays where its first paths left it. The mean of $n$ draws has the root mean square error

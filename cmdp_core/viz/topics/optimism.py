@@ -98,15 +98,16 @@ $$
 
 The bonus grows with $\sqrt\gamma\,\lVert x\rVert_{Z^{-1}}$, the set's width in the direction of
 this context. The estimate looks ahead with $\tilde V$, so it holds the bonuses of later steps. The
-paper clips the sum to the steps that are left. With the tight sets, proved in this project's docs,
-the reward is clipped to $[0, 1]$ and the future to the range of $\tilde V_{h+1}$.
+paper clips the sum to the steps that are left. The tight sets, proved in this project's docs, come
+with a sharper backup: the bonus depends on how much $\tilde V_{h+1}$ varies and not on its size,
+the reward is clipped to $[0, 1]$, and the future to the range of $\tilde V_{h+1}$.
 
 While every set holds the truth, $\tilde Q \ge Q^*$. So an action is either good, or about to teach
-something. Once its $\tilde Q$ falls below another's it gets no more data, and need not converge.
+something. While its $\tilde Q$ is below another's it is not chosen, so it need not converge.
 With $\delta = 0.1$ shared among the tight sets, about 1 run in 100 or fewer ever loses the truth.
 
 **The certificate.** Valuing the same policy $\pi$ with the bonuses subtracted gives
-$V_{\mathrm{low}}$, and
+$V_{\mathrm{low}}$, and while the sets hold
 
 $$
 V_{\mathrm{low}} \le V^\pi \le V^* \le \tilde V .

@@ -131,13 +131,16 @@ number by $1/\varepsilon^2$ times a polynomial in the sizes and in $\log K$. We 
 
 | Learner | Plans on | Standing |
 |---|---|---|
-| Tight | Optimism, with a radius from the errors really made | proved in this project's docs |
+| Tight | Optimism, with a smaller radius and a sharper bonus | proved in this project's docs |
 | Paper's | Optimism, with the radius of eq 8 | as in the paper |
 | Conversion | Optimism, with the set of Theorem 5.1 around ONS | as in the paper |
 | Sampling | One Gaussian draw around the estimates | heuristic |
 | Greedy | The estimates alone | heuristic |
 | Blind | UCBVI's optimism, with the context ignored | heuristic |
 | Informed | The likeliest hidden actions of the hard family | heuristic |
+
+What we prove of the tight sets is that they hold the truth and keep $\tilde Q \ge Q^*$. We state
+no regret theorem for them.
 
 The **radius scale** multiplies every GL-ORL radius. Below 1 it is a heuristic: the proof needs the
 sets to hold the truth at every episode, and a third panel counts the runs in which they still do.
@@ -228,7 +231,7 @@ TOPIC = Topic(
         Preset(
             "adversary",
             "Hostile contexts",
-            "The guarantee asks nothing of the contexts: GL-ORL levels off even when it is always "
+            "The sets hold whatever the contexts, and GL-ORL levels off even when it is always "
             "handed the one that it knows least.",
             {"contexts": "adversary", "learners": "tight,blind,uniform"},
         ),
