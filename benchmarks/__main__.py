@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import browser, library
+from benchmarks import browser, interfaces, library
 from benchmarks.results import HEADING
 from cmdp_core.numerics.progress import Listener, listening
 
@@ -10,7 +10,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(library.glorl, library.ons, library.linexp3, library.scaling, library.threads),
-        *(browser.pages, browser.launch),
+        *(interfaces.interfaces, browser.pages, browser.launch),
     )
 }
 

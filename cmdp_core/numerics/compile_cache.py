@@ -22,6 +22,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from cmdp_core.numerics.progress import announce
 
@@ -54,7 +55,7 @@ class CompileCache(caching.NullCache):
         return cache_folder(self.package) / f"{self.name}-{key}.bin"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        rtsys.initialize(context)  # all that loaded code needs; a full refresh takes half a second
         with suppress(OSError):
             stored = self._path(signature, context.codegen().magic_tuple()).read_bytes()
             checksum, payload = stored[:32], stored[32:]

@@ -4,17 +4,24 @@ Work calls ``task`` and ``announce``. A host wraps the work in ``listening``, an
 by raising from its listener. With no host, work that passes two seconds draws a progress bar.
 """
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 from tqdm import tqdm
 
 
+def _terminal() -> TextIO:
+    """A notebook paints stderr red, as if something had failed."""
+    return sys.stdout if "ipykernel" in sys.modules else sys.stderr
+
+
 def _print(message: str) -> None:
-    print(message, file=sys.stderr)
+    if not os.environ.get("TQDM_DISABLE"):  # which silences the bars too
+        print(message, file=_terminal())
 
 
 class Listener(NamedTuple):
@@ -55,5 +62,7 @@ def task(label: str) -> Iterator[Callable[[float], object]]:
         yield on_fraction
         return
     layout = "{desc}: {percentage:3.0f}%|{bar}| {remaining} left"
-    with tqdm(desc=label, total=1000, delay=2, leave=False, bar_format=layout) as bar:
+    with tqdm(
+        desc=label, total=1000, delay=2, leave=False, bar_format=layout, file=_terminal()
+    ) as bar:
         yield lambda fraction: bar.update(int(1000 * fraction) - bar.n)

@@ -45,7 +45,7 @@ def executed_lesson(path: Path) -> str:
     notebook = nbformat.read(path, 4)
     with tempfile.TemporaryDirectory() as scratch:
         client = nbclient.NotebookClient(notebook, timeout=1800, store_widget_state=False)
-        client.execute(cwd=scratch, env=os.environ | {EMBED_SETTING: "1"})
+        client.execute(cwd=scratch, env=os.environ | {EMBED_SETTING: "1", "TQDM_DISABLE": "1"})
     return "\n".join(map(_cell, notebook.cells))
 
 
@@ -56,10 +56,7 @@ def _cell(cell: Any) -> str:
 
 
 def _output(output: Any) -> str:
-    if output.output_type == "stream":  # stderr has only progress reports
-        data = {"text/plain": output.text if output.name == "stdout" else ""}
-    else:
-        data = output.data
+    data = {"text/plain": output.text} if output.output_type == "stream" else output.data
     if "text/html" in data:
         return f'<div class="output">{data["text/html"]}</div>'
     if "text/markdown" in data:
