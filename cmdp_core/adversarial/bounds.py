@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.tuning import Parameters, likelihood_ratio
 from cmdp_core.numerics.arrays import Floats
@@ -65,6 +65,7 @@ def linexp3_bound(
     The mismatch c between the best policy's states and the learner's is K/(γλ) in Theorem 1,
     and Kρ in Theorem 2.
     """
+    env = checked_linear_mdp(env)
     if not isinstance(learner, LinExp3):
         raise ValueError(
             f"learner must be a LinExp3, of which the theorems speak, not {learner!r}."

@@ -61,6 +61,14 @@ class LinearMDP:
     adversary: Adversary
     weight_bound: float  # R, at least the norm of every θ
 
+    def __post_init__(self) -> None:
+        """``dataclasses.replace`` comes here too, and compiled code trusts these shapes."""
+        n_groups = len(self.group_sizes)
+        start = validation.array("start", self.start, (n_groups,))
+        validation.distributions("start", start)
+        moves = "transition_weights", self.transition_weights, ("H", "K", "d", n_groups)
+        vars(self).update(start=start, transition_weights=validation.array(*moves))
+
     @property
     def shape(self) -> tuple[int, int, int]:
         """(H, K, d)."""
@@ -110,14 +118,19 @@ class LinearMDP:
         """w_t, (H, K, d), for episode t = 0, 1, … of ``episodes``; a list of t gives a stack."""
         episodes, times = validation.integer("episodes", episodes), np.asarray(t)
         checked = [validation.integer("t", time, 0, episodes - 1) for time in times.ravel()]
-        weights = self.adversary(np.array(checked, dtype=np.int64), episodes)
+        weights = self.ask_adversary(np.array(checked, dtype=np.int64), episodes)
         return weights.reshape(times.shape + self.shape)
+
+    def ask_adversary(self, t: Ints, episodes: int) -> Floats:
+        """(len(t), H, K, d): the adversary's weights, checked."""
+        weights = self.adversary(t, episodes)
+        return validation.array("adversary(t, episodes)", weights, (len(t), *self.shape))
 
     def total_reward_weights(self, episodes: int) -> Floats:
         """The sum of w_t over a whole run."""
         episodes = validation.integer("episodes", episodes)
         chunks = (np.arange(t, min(t + 4096, episodes)) for t in range(0, episodes, 4096))
-        return np.sum([self.adversary(t, episodes).sum(axis=0) for t in chunks], axis=0)
+        return np.sum([self.ask_adversary(t, episodes).sum(axis=0) for t in chunks], axis=0)
 
     def at_nodes(self, weights: Floats) -> Floats:
         """Turn weights, (H, K, d), into the table of φ(x)ᵀweights[h, a], (H, N, K)."""
@@ -225,6 +238,8 @@ class LinearMDP:
 
     def visits(self, table: Floats) -> tuple[Any, Any]:
         """The occupancy and the covariances of the Markov policy with this table."""
+        nodes = len(self.nodes.groups)
+        table = validation.array("table", table, (self.horizon, nodes, self.n_actions))
         occupancy, covariances = np.zeros(table.shape[:2]), np.zeros((*self.shape, self.dim))
         occupy(self.model(), table, occupancy, covariances)
         return occupancy[..., None] * table, covariances
@@ -240,3 +255,9 @@ class LinearMDP:
             f"<LinearMDP {self.name}: horizon {self.horizon}, {self.n_states:,.0f} states a layer, "
             f"{self.n_actions} actions, dim {self.dim}>"
         )
+
+
+def checked_linear_mdp(env: Any) -> LinearMDP:
+    if not isinstance(env, LinearMDP):
+        raise ValueError(f"env must be a linear MDP, such as invest(), not {env!r}.")
+    return env

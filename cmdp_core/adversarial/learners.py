@@ -1,6 +1,5 @@
 """The learners that LinExp3 is compared with, and the door for a user's own."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,7 +16,9 @@ from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import add_scaled, dot, sherman_morrison
 from cmdp_core.runs import validation
-from cmdp_core.runs.learners import Greedy, Standing, Uniform
+from cmdp_core.runs.learners import Greedy, Standing, Uniform, build_yours
+
+METHODS = {"policy": ("layer", "features"), "update": ("features", "actions", "rewards")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,7 +90,8 @@ class PythonAgent:
             return env.sample_paths(policy, n_paths=n_paths, seed=rng)
 
         problem = LinearProblem(*env.shape, episodes, env.min_eigenvalue, sample_paths)
-        self._learner = learner(problem, rng)
+        built_in = "linear MDPs, such as LinExp3() or EpsilonGreedy()"
+        self._learner = build_yours(learner, problem, rng, METHODS, built_in)
         self.policy = PythonPolicy(self._learner.policy)
 
     def update(self, episode: Episode, rng: Generator) -> None:
@@ -111,13 +113,7 @@ def start_agent(learner: Any, env: LinearMDP, episodes: int, rng: Generator) -> 
         case FollowTheLeader():
             model = env.model()
             return LeaderAgent(LinearPolicy(model.q_weights), model, env.probabilities())
-    if inspect.isclass(learner) and hasattr(learner, "policy") and hasattr(learner, "update"):
-        return PythonAgent(learner, env, episodes, rng)
-    raise ValueError(
-        "learner must be LinExp3(), Uniform(), Greedy(), EpsilonGreedy(), FollowTheLeader(), or "
-        "your own class (not an instance of it) with the methods policy(layer, features) and "
-        f"update(features, actions, rewards), not {learner!r}."
-    )
+    return PythonAgent(learner, env, episodes, rng)
 
 
 def _ridge_agent(env: LinearMDP, exploration_rate: float) -> RidgeAgent:

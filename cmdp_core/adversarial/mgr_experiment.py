@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.policies import as_policy
 from cmdp_core.adversarial.resampling import check_step_size, resample_draws
 from cmdp_core.numerics.arrays import Floats
@@ -55,9 +55,7 @@ class MGRExperiment:
     n_paths: Any = None
 
     def __post_init__(self) -> None:
-        env, step_size = self.env, check_step_size(self.step_size)
-        if not isinstance(env, LinearMDP):
-            raise ValueError(f"env must be a linear MDP, such as invest(), not {env!r}.")
+        env, step_size = checked_linear_mdp(self.env), check_step_size(self.step_size)
         n_paths = self.n_paths
         if n_paths is None:
             n_paths = math.ceil(6 * env.n_actions / (step_size * env.positive_eigenvalue()) - 1e-9)

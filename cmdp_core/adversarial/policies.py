@@ -72,14 +72,8 @@ class PythonPolicy(NamedTuple):
             table[h] = self._probabilities(h, features, table.shape[2])
 
     def _probabilities(self, h: int, features: Floats, n_actions: int) -> Floats:
-        name, n = "policy(layer, features)", len(features)
-        answer = validation.array(name, self.choose(h, features.copy()), (n,), (n, n_actions))
-        if answer.ndim == 2:
-            return validation.distributions(name, answer)
-        chosen = answer[:, None] == np.arange(n_actions)
-        rule = f"must hold actions from 0 to {n_actions - 1}"
-        validation.require(name, answer, chosen.any(axis=1), rule)
-        return chosen.astype(float)
+        name, answer = "policy(layer, features)", self.choose(h, features.copy())
+        return validation.action_probabilities(name, answer, (len(features),), n_actions)
 
 
 @entry

@@ -84,8 +84,10 @@ def check_step_size(step_size: Any) -> float:
 
 def _estimates(features: Any, step_size: float, every_step: bool) -> Floats:
     features = validation.array("features", features, ("M", "d"))
-    step_size, identity = check_step_size(step_size), np.eye(features.shape[1])
-    estimates = np.tile(step_size * identity, (1 + every_step * len(features), 1, 1))
+    count, dim = 1 + every_step * len(features), features.shape[1]
+    validation.fits_in_memory("These estimates", (count + 2) * dim**2, "Use fast_mgr.")
+    step_size, identity = check_step_size(step_size), np.eye(dim)
+    estimates = np.tile(step_size * identity, (count, 1, 1))
     _naive_mgr(features, step_size, identity, estimates)
     return estimates
 

@@ -79,7 +79,7 @@ class Session:
 
     def advance(self, first: int, stop: int) -> None:
         env, agent, chunk = self.env, self.agent, slice(first, stop)
-        rewards = env.adversary(np.arange(first, stop), self.episodes)
+        rewards = env.ask_adversary(np.arange(first, stop), self.episodes)
         tables = np.empty((stop - first + 1, *self.table.shape))
         tables[0] = self.table
         loop, features = suited_to(agent.policy, play), env.nodes.features

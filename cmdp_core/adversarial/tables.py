@@ -12,6 +12,9 @@ from cmdp_core.adversarial.environment import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
+from cmdp_core.runs.tables import Axes
+
+REWARD_SHAPES = ("S", "K"), ("H", "S", "K")
 
 
 def linear_mdp(
@@ -23,28 +26,27 @@ def linear_mdp(
     (H, S, K, S). ``rewards``, in [0, 1], is (S, K) or (H, S, K); a sequence (T, H, S, K); or a
     function from the episode t = 0, 1, … to one of the first two, which must give the same
     answer whenever it is asked. ``start`` is the first state's law, uniform by default. For each
-    action, transitions and rewards must be linear in φ.
+    action, transitions and rewards must be linear in φ. DataFrames are matched by label.
     """
     horizon = validation.integer("horizon", horizon, 1, 100)
-    features = validation.array("features", features, ("S", "d"))
+    axes = Axes(H=horizon)
+    features = axes.read("features", features, ("S", "d"))
     norms, n_states = np.linalg.norm(features, axis=1), len(features)
     rule = "must have rows of norm at most 1"
     validation.require("features", norms, norms <= 1 + validation.TOLERANCE, rule, "has norm")
     if np.linalg.matrix_rank(features) < features.shape[1]:
         raise ValueError("features must have independent columns: drop the redundant ones.")
-    one_layer = (n_states, "K", n_states)
-    transitions = validation.array("transitions", transitions, one_layer, (horizon, *one_layer))
-    n_actions = validation.integer("The number of actions", transitions.shape[-2], 2)
+    transitions = axes.read("transitions", transitions, ("S", "K", "S"), ("H", "S", "K", "S"))
+    validation.integer("The number of actions", transitions.shape[-2], 2)
     moves = _fit("transitions", features, validation.distributions("transitions", transitions), -3)
     start = np.full(n_states, 1 / n_states) if start is None else start
-    shape = (horizon, n_states, n_actions)
     env = LinearMDP(
         name="from tables",
         feature_map=AffineFeatures(features, np.zeros_like(features)),
         group_sizes=np.ones(n_states),
-        start=validation.distributions("start", validation.array("start", start, (n_states,))),
+        start=validation.distributions("start", axes.read("start", start, ("S",))),
         transition_weights=np.broadcast_to(moves, (horizon, *moves.shape[-3:])).copy(),
-        adversary=_adversary(rewards, features, shape),
+        adversary=_adversary(rewards, features, axes),
         weight_bound=math.inf,
     )
     # Q is at most H, and E[Q²] = θᵀE[φφᵀ]θ ≥ λ‖θ‖² under any law of the states.
@@ -52,13 +54,15 @@ def linear_mdp(
     return replace(env, weight_bound=horizon / math.sqrt(least))
 
 
-def _adversary(rewards: Any, features: Floats, shape: tuple[int, int, int]) -> Adversary:
+def _adversary(rewards: Any, features: Floats, axes: Axes) -> Adversary:
     if callable(rewards):
-        adversary = partial(_computed, rewards, features, shape)
+        validation.function("rewards, as a function,", rewards, "episode")
+        adversary = partial(_computed, rewards, features, axes)
         adversary(np.arange(1), 1)  # refuse a bad function now rather than in a run
         return adversary
-    table = validation.array("rewards", rewards, shape[1:], shape, ("T", *shape))
-    weights = np.array(_reward_weights("rewards", features, table, shape[0]), order="C", ndmin=4)
+    table = axes.read("rewards", rewards, *REWARD_SHAPES, ("T", "H", "S", "K"))
+    weights = _reward_weights("rewards", features, table, axes.sizes["H"])
+    weights = np.array(weights, order="C", ndmin=4)
     return partial(_listed, weights, len(weights) if table.ndim == 4 else math.inf)
 
 
@@ -72,11 +76,11 @@ def _listed(weights: Floats, longest: float, t: Ints, episodes: int) -> Floats:
 
 
 def _computed(
-    rewards: Callable[[int], Any], features: Floats, shape: tuple[int, ...], t: Ints, episodes: int
+    rewards: Callable[[int], Any], features: Floats, axes: Axes, t: Ints, episodes: int
 ) -> Floats:
     def weights(time: int) -> Floats:
-        table = validation.array(f"rewards({time})", rewards(time), shape[1:], shape)
-        return _reward_weights(f"rewards({time})", features, table, shape[0])
+        table = axes.read(f"rewards({time})", rewards(time), *REWARD_SHAPES)
+        return _reward_weights(f"rewards({time})", features, table, axes.sizes["H"])
 
     return np.array([weights(time) for time in t.tolist()], order="C")
 

@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
 from cmdp_core.runs.tables import Axes
 
+NAMED_AXES = {"S": "state_names", "A": "action_names", "d": "context_names"}
+
 
 class ContextualMDP:
     """P(·|s, a, x) = link(weights[s, a] x), and Bernoulli rewards of mean reward_weights[s, a] x.
@@ -27,7 +30,8 @@ class ContextualMDP:
     ``weights`` is (S, A, m, d), with m = S for the linear link and S − 1 for any other.
     ``reward_weights`` is (S, A, d). ``contexts`` is the name of a stream, rows to take in turn, or
     a function that draws one context from a NumPy Generator. ``start`` is a state, or states to
-    take in turn. ``probe`` is the context at which a recording shows the learner's Q-values.
+    take in turn, by number or by name. ``probe`` is the context at which a recording shows the
+    learner's Q-values.
     Learners are told ``norm_bound`` and ``context_bound``, which default to the truth's own.
     """
 
@@ -39,7 +43,7 @@ class ContextualMDP:
         *,
         horizon: int,
         contexts: Any = "dirichlet",
-        start: int | Sequence[int] = 0,
+        start: int | str | Sequence[int | str] = 0,
         probe: Any = None,
         norm_bound: float | None = None,
         context_bound: float | None = None,
@@ -48,6 +52,11 @@ class ContextualMDP:
         action_names: Sequence[str] | None = None,
         context_names: Sequence[str] | None = None,
     ) -> None:
+        if isinstance(contexts, Iterator):
+            raise ValueError(
+                "contexts must be the same in every run, and an iterator is used up. Pass its "
+                "rows as a list, or a function of (rng) that draws one context."
+            )
         self._arguments = {  # for ``replace``; data are copied, so later edits do not reach them
             key: value if callable(value) or isinstance(value, Link) else copy.deepcopy(value)
             for key, value in locals().items()
@@ -55,22 +64,29 @@ class ContextualMDP:
         }
         self.link, self.name = checked_link(link), name
         self.horizon = validation.integer("horizon", horizon)
-        self._axes = axes = Axes()
+        self._axes = axes = _labelled(state_names, action_names, context_names)
         self.weights = _checked_weights(self.link, weights, axes)
         self.n_states, self.n_actions, _, self.dim = self.weights.shape
         self.reward_weights = axes.read("reward_weights", reward_weights, ("S", "A", "d"))
         if self.link == "linear" or contexts is None or isinstance(contexts, str):
             self.reward_weights = validation.unit_interval("reward_weights", self.reward_weights)
         self.weights.flags.writeable = self.reward_weights.flags.writeable = False
-        self.starts = _checked_starts(start, self.n_states)
+        n_floats = 6.0 * self.horizon * self.n_states * self.n_actions
+        validation.fits_in_memory("One plan", n_floats, "Lower horizon.")
+        self.state_names = _names(axes, "S")
+        self.action_names = _names(axes, "A")
+        self.starts = _checked_starts(start, self.state_names)
         self.stream = self._open_stream(contexts, context_bound)
         self.problem = self._what_learners_know(norm_bound)
         self.probe = self._context(self._usual_context(contexts) if probe is None else probe)
-        self.state_names = _names("state_names", state_names or axes.names("S"), self.n_states)
-        self.action_names = _names("action_names", action_names or axes.names("A"), self.n_actions)
-        self.context_names = _names("context_names", context_names or axes.names("d"), self.dim)
-        if isinstance(self.link, Link):  # one that gives no distribution should fail here
-            self.link.probabilities(self.weights[0, 0] @ self.probe)
+        self.context_names = _names(axes, "d")
+        self._fixed = {*vars(self), *self._arguments}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Compiled code trusts the sizes, so only the words for the pictures may be changed."""
+        if name in vars(self).get("_fixed", ()) and not name.endswith(("name", "names")):
+            raise AttributeError(f"{name} is fixed. Make a changed copy with env.replace(…).")
+        super().__setattr__(name, value)
 
     @classmethod
     def from_tables(
@@ -80,7 +96,8 @@ class ContextualMDP:
 
         Base MDP j is the MDP of the corner context e_j, under either link.
         """
-        link, axes = validation.choice("link", link, ("linear", "logit")), Axes()
+        link = validation.choice("link", link, ("linear", "logit"))
+        axes = _labelled(*(options.pop(argument, None) for argument in NAMED_AXES.values()))
         p = axes.read("transitions", transitions, ("S", "A", "S"), ("d", "S", "A", "S"))
         r = axes.read("rewards", rewards, ("S", "A"), ("d", "S", "A"))
         p, r = validation.distributions("transitions", p), validation.unit_interval("rewards", r)
@@ -90,8 +107,8 @@ class ContextualMDP:
         dim = axes.sizes.get("d", 1)
         weights = np.moveaxis(np.broadcast_to(p, (dim, *p.shape[-3:])), 0, -1)
         reward_weights = np.moveaxis(np.broadcast_to(r, (dim, *r.shape[-2:])), 0, -1)
-        names = {"state_names": axes.names("S"), "action_names": axes.names("A")}
-        return cls(link, weights, reward_weights, horizon=horizon, **{**names, **options})
+        options |= {argument: axes.names(axis) for axis, argument in NAMED_AXES.items()}
+        return cls(link, weights, reward_weights, horizon=horizon, **options)
 
     @classmethod
     def from_gymnasium(cls, gym_env: Any, *, horizon: int, **options: Any) -> "ContextualMDP":
@@ -129,7 +146,9 @@ class ContextualMDP:
         if self.stream.adversarial:
             raise ValueError("The adversary picks each context during a run, from its visits.")
         rng = spawn_streams(validation.integer("seed", seed, 0)).contexts
-        return self.stream.draw(rng, np.arange(validation.integer("episodes", episodes)))
+        episodes = validation.integer("episodes", episodes)
+        validation.fits_in_memory("These contexts", 4.0 * episodes * self.dim, "Lower episodes.")
+        return self.stream.draw(rng, np.arange(episodes))
 
     def world(self) -> World:
         """Fresh state for the episode loop."""
@@ -157,7 +176,7 @@ class ContextualMDP:
 
     def _context(self, x: Any) -> Floats:
         x = [x] if np.ndim(x) == 0 else x
-        return self._allowed("context", self._axes.read("context", x, ("d",)))
+        return self._allowed("context", Axes(self._axes).read("context", x, ("d",)))
 
     def _allowed(self, name: str, contexts: Floats) -> Floats:
         """Contexts within the model's bounds, whose mean rewards are probabilities."""
@@ -178,14 +197,29 @@ class ContextualMDP:
         if callable(contexts):
             self._sampler: Callable[[Generator], Any] = contexts
             return streams.Stream(self._sample)
+        if _is_flat(contexts):  # a number for each episode, or one context for all of them
+            contexts = np.asarray(contexts)[:, None] if self.dim == 1 else [contexts]
         rows = self._axes.read("contexts", contexts, ("n", "d"))
         if bound is None and self.link != "linear":
             self.context_bound = max(1.0, float(np.linalg.norm(rows, axis=1).max()))
         return streams.rows_in_turn(self._allowed("contexts", rows))
 
     def _sample(self, rng: Generator, episodes: Ints) -> Floats:
-        rows = [np.array(self._sampler(rng), ndmin=1) for _ in episodes]
+        try:
+            rows = [self._one_row(self._sampler(rng)) for _ in episodes]
+        except (TypeError, IndexError) as error:
+            raise ValueError(
+                "contexts, as a function, must take (rng), a NumPy Generator, and return one "
+                f"context, but raised {error!r}."
+            ) from error
         return self._allowed("contexts", validation.array("contexts", rows, ("n", self.dim)))
+
+    def _one_row(self, drawn: Any) -> Any:
+        """A sampler's answer: a number, a vector or a Series, or a table with one row."""
+        if hasattr(drawn, "reindex"):
+            drawn = self._axes.read("contexts", drawn, ("d",) if drawn.ndim == 1 else ("n", "d"))
+        row = np.array(drawn, ndmin=1)
+        return row[0] if row.shape == (1, self.dim) else row
 
     def _usual_context(self, contexts: Any) -> Floats:
         if isinstance(contexts, str) and contexts == "dirichlet" and self.dim > 1:
@@ -233,15 +267,40 @@ def _checked_weights(link: str | Link, value: Any, axes: Axes) -> Floats:
     return weights
 
 
-def _checked_starts(start: Any, n_states: int) -> Ints:
-    states = np.ravel(start).tolist() or [start]
-    return np.array([validation.integer("start", state, 0, n_states - 1) for state in states])
+def _is_flat(values: Any) -> bool:
+    if isinstance(values, list | tuple):
+        return all(isinstance(value, Real) for value in values)
+    return getattr(values, "ndim", 0) == 1
 
 
-def _names(argument: str, names: Sequence[str] | None, count: int) -> tuple[str, ...]:
-    if names is None:
-        noun = {"context_names": "type"}.get(argument, argument.removesuffix("_names"))
-        return tuple(f"{noun} {index}" for index in range(count))
+def _checked_starts(start: Any, names: tuple[str, ...]) -> Ints:
+    states = np.ravel(np.array(start, dtype=object)).tolist() or [start]
+    numeric = len(states) == len(names) and all(isinstance(state, Real) for state in states)
+    is_law = numeric and abs(sum(states) - 1) < validation.TOLERANCE
+    if is_law and (len(names) > 2 or isinstance(states[0], float)):
+        raise ValueError(
+            f"start must be a state, or states to take in turn, but {states} looks like a "
+            "distribution. If those are states, list them twice."
+        )
+    states = [names.index(state) if state in names else state for state in states]
+    return np.array([validation.integer("start", state, 0, len(names) - 1) for state in states])
+
+
+def _labelled(*names: Sequence[str] | None) -> Axes:
+    """Axes on which DataFrames are matched with the names that were given."""
+    axes = Axes()
+    for (axis, argument), labels in zip(NAMED_AXES.items(), names, strict=True):
+        if isinstance(labels, str | Real):
+            raise ValueError(f"{argument} must be a list of names, not {labels!r}.")
+        if labels is not None:
+            axes.labels[axis] = (list(labels),)
+    return axes
+
+
+def _names(axes: Axes, axis: str) -> tuple[str, ...]:
+    argument, count = NAMED_AXES[axis], axes.sizes[axis]
+    noun = {"context_names": "type"}.get(argument, argument.removesuffix("_names"))
+    names = axes.names(axis) or [f"{noun} {index}" for index in range(count)]
     if len(names) != count:
         raise ValueError(f"{argument} must have {count} entries, not {len(names)}.")
-    return tuple(map(str, names))
+    return tuple(names)

@@ -71,6 +71,8 @@ class Estimator:
     @classmethod
     def for_problem(cls, problem: Family, **options: Any) -> Self:
         """With the link, sizes and bounds of ``env.problem``."""
+        if not isinstance(problem, Family):
+            raise ValueError(f"problem must be an environment's env.problem, not {problem!r}.")
         told = "n_states", "dim", "norm_bound", "context_bound", "distance_squared"
         return cls(problem.link, **{name: getattr(problem, name) for name in told} | options)
 
@@ -118,6 +120,7 @@ class Estimator:
     def predict(self, x: Any) -> Floats:
         """(S,): the next-state probabilities of the estimate at context x."""
         x, out = validation.array("x", x, (self.family.dim,)), np.zeros(self.family.n_states)
+        checked_contexts("x", x, self.family.link == "linear", math.inf)
         predict(self.family.link_kernel, self._sets.center, 0, x, out)
         return out
 
@@ -143,7 +146,8 @@ class Estimator:
         n_states, on_simplex, bound = self._limits
         contexts = validation.array("x", x, (self.family.dim,), ("n", self.family.dim))
         checked_contexts("x", contexts, on_simplex, bound)
-        states = validation.array("next_state", next_state, contexts.shape[:-1])
+        shapes = [(), (1,)] if contexts.size == self.family.dim else [(len(contexts),)]
+        states = validation.array("next_state", next_state, *shapes)
         rule = f"must be a state from 0 to {n_states - 1}"
         validation.require("next_state", states, np.isin(states, range(n_states)), rule)
         raise ValueError(f"x must be a context that the {self.family.link} link allows, not {x}.")
@@ -179,16 +183,12 @@ class ONS(Estimator):
 
     def step(self, x: Any, next_state: int) -> NewtonStep:
         """``update`` with one sample, returning its parts."""
-        x, before, matrix_before = (
-            validation.array("x", x, (self.family.dim,)),
-            self.center,
-            self.matrix,
-        )
-        error = self.predict(x)
+        before, matrix_before, error = self.center, self.matrix, self.predict(x)
+        state = int(validation.array("next_state", next_state, ()))
         self.update(x, next_state)
-        error[int(next_state)] -= 1
+        error[state] -= 1
         unprojected = before - self.step_size * np.outer(error[: len(before)], self._design.gain)
-        euclidean = self.project(unprojected, np.eye(len(x)))
+        euclidean = self.project(unprojected, np.eye(self.family.dim))
         return NewtonStep(before, matrix_before, self.matrix, unprojected, self.center, euclidean)
 
     def project(self, weights: Any, matrix: Any) -> Floats:
@@ -208,6 +208,9 @@ class TightONS(Estimator):
 
     def __init__(self, link: str | Link, **options: Any) -> None:
         super().__init__(link, **options)
+        if self.family.link == "logit":
+            n_floats = 3.0 * (self.family.n_rows * self.family.dim) ** 2
+            validation.fits_in_memory("This set", n_floats, "Lower dim or n_states, or use ONS.")
         self._sets = tight_sets(self.family, 1, self.regularizer, self.delta)
 
 

@@ -40,11 +40,23 @@ class Link:
     def probabilities(self, scores: Floats) -> Floats:
         """``mean(scores)``, checked to be a distribution."""
         result = self.mean(scores.copy())
-        quick = np.array(result, dtype=np.float64)
+        try:
+            result = quick = np.array(result, dtype=np.float64).ravel()
+        except (TypeError, ValueError):
+            quick = scores  # too short, so the fault is named below
         if quick.shape == (len(scores) + 1,) and quick.min() >= 0 and abs(quick.sum() - 1) < 1e-12:
             return quick
         name = f"mean({scores.round(4).tolist()})"
         return validation.distributions(name, validation.array(name, result, (len(scores) + 1,)))
+
+    def check_order(self, n_rows: int, reach: float) -> None:
+        """Refuse a link that pins the first state's score, or has its signs the other way."""
+        for i, step in enumerate(reach * np.eye(n_rows)):
+            if self.probabilities(step)[i] < self.probabilities(-step)[i] - validation.TOLERANCE:
+                raise ValueError(
+                    f"mean's output {i} must rise with score {i}, but it falls. The state that "
+                    "has no score of its own comes last."
+                )
 
     def __str__(self) -> str:
         return "custom"
@@ -124,6 +136,10 @@ class PythonLink(NamedTuple):
 
     def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
         project_on_balls(weights, matrix, self.norm_bound)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A handle means nothing to a copy, or in another process."""
+        return link_kernel, (_python_links[self.handle], self.norm_bound)
 
 
 _python_links: weakref.WeakValueDictionary[int, Link] = weakref.WeakValueDictionary()

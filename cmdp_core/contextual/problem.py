@@ -7,6 +7,7 @@ import numpy as np
 
 from cmdp_core.contextual.links import Link, LinkKernel, link_kernel, logit_alpha
 from cmdp_core.numerics.arrays import Floats
+from cmdp_core.runs import validation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +22,13 @@ class Family:
     distance_squared: float  # D² ≥ ‖W* − W₁‖²
 
     def __post_init__(self) -> None:
+        validation.number("norm_bound", self.norm_bound, 1e-12, 1e12)
+        if self.link == "linear":  # the corners of the simplex have norm 1
+            validation.number("context_bound, for the linear link,", self.context_bound, 1, 1e12)
+        n_floats = 6.0 * self.dim * (self.dim + self.n_states)
+        validation.fits_in_memory("One confidence set", n_floats, "Lower dim or n_states.")
+        if isinstance(self.link, Link):
+            self.link.check_order(self.n_rows, self.norm_bound * self.context_bound / 2)
         if self.link == "logit" and self.norm_bound * self.context_bound > 50:
             raise ValueError(
                 "For the logit link norm_bound × context_bound must be at most 50, not "

@@ -7,6 +7,7 @@ import numpy as np
 
 from cmdp_core.contextual.episode import Audit, Chunk, play_episodes
 from cmdp_core.contextual.learners import player_for
+from cmdp_core.contextual.links import Link
 from cmdp_core.contextual.optimist import Optimist
 from cmdp_core.contextual.pricing import new_oracle, price_policies
 from cmdp_core.contextual.problem import Problem
@@ -16,6 +17,7 @@ from cmdp_core.contextual.your_learner import YourAgent
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import uncompiled
 from cmdp_core.runs import validation
+from cmdp_core.runs.interrupts import interrupts_held
 from cmdp_core.runs.simulate import spawn_streams
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ class ContextualSession:
         self.agent, self.sides, self.noise_rows, mixes = player
         self.world, self.oracle = env.world(), new_oracle(problem)
         self.play = uncompiled(play_episodes) if self.in_python else play_episodes
+        self.calls_back = isinstance(env.link, Link)
         self.audit = None
         if isinstance(self.agent, Optimist):
             self.audit = Audit(np.zeros(n_pairs, bool), np.full(n_pairs, -1))
@@ -64,9 +67,10 @@ class ContextualSession:
             self.claims[:n],
             self.covered[first:stop],
         )
-        self.play(self.world, self.agent, chunk, self.audit)
         results = self.curves[first:stop], self.optimistic[first:stop]
-        price_policies(self.world, self.oracle, chunk, env.stream.period, *results)
+        with interrupts_held(self.calls_back):
+            self.play(self.world, self.agent, chunk, self.audit)
+            price_policies(self.world, self.oracle, chunk, env.stream.period, *results)
 
     def snapshot(self, played: int) -> None:
         frame: dict[str, Any] = {"episodes": played, "visits": self.world.visits}
@@ -91,7 +95,8 @@ class ContextualSession:
             np.zeros(1, bool),
         )
         world = self.world._replace(corner_visits=self.world.corner_visits[:0])
-        self.play(world, self.agent, chunk, self.audit)
+        with interrupts_held(self.calls_back):
+            self.play(world, self.agent, chunk, self.audit)
 
     def finish(self) -> ContextualRun:
         regret, optimal, *claimed = self.curves.T

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import Any
+
+from cmdp_core.runs import validation
 
 
 class Standing(StrEnum):
@@ -32,9 +35,33 @@ class Greedy:
 
 def label_of(learner: Any) -> str:
     """The name for legends and tables; a user's class goes by its own name."""
+    if isinstance(learner, partial):
+        options = ", ".join(f"{name}={value}" for name, value in learner.keywords.items())
+        return label_of(learner.func) + (f" ({options})" if 0 < len(options) <= 40 else "")
     return str(getattr(learner, "label", None) or getattr(learner, "__name__", "Your learner"))
 
 
 def standing_of(learner: Any) -> Standing:
     """The standing that a built-in learner declares."""
     return getattr(learner, "standing", Standing.YOURS)
+
+
+def build_yours(
+    learner: Any, problem: Any, rng: Any, methods: dict[str, tuple[str, ...]], built_in: str
+) -> Any:
+    """``learner(problem, rng)``, checked to have ``methods`` that take these arguments."""
+    if not callable(learner):
+        raise ValueError(
+            f"learner must be one for {built_in}, or your own class (the class itself, not an "
+            f"instance of it), not {learner!r}."
+        )
+    if hasattr(learner, "standing") and not hasattr(learner, "update"):
+        raise ValueError(f"learner must be called first: {learner.__name__}(), with brackets.")
+    name = label_of(learner)
+    validation.function(name, learner, "problem", "rng")
+    built = learner(problem, rng)
+    for method, parameters in methods.items():
+        if not callable(getattr(built, method, None)):
+            raise ValueError(f"{name} needs a method {method}({', '.join(parameters)}).")
+        validation.function(f"{name}.{method}", getattr(built, method), *parameters)
+    return built

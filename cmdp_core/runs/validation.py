@@ -1,7 +1,9 @@
 """Checks at the door. Each returns the one type that compiled code expects, or names the fault."""
 
+import inspect
 import math
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import Any
 
@@ -12,6 +14,8 @@ from cmdp_core.numerics.arrays import Floats
 
 TOLERANCE = 1e-6
 """How far rounding, single precision included, may carry a sum or a bound."""
+
+MEMORY = psutil.virtual_memory().total
 
 
 def integer(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
@@ -41,6 +45,26 @@ def choice(name: str, value: Any, options: Iterable[str]) -> str:
     if not (isinstance(value, str) and value.strip().lower() in options):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
     return value.strip().lower()
+
+
+def seeds(value: Any) -> list[int]:
+    """Distinct seeds, given as a list or as how many."""
+    if not isinstance(value, Iterable):
+        return list(range(integer("seeds", value, 1, 1e6)))
+    result = [integer("seeds", seed, 0) for seed in value]
+    if not 0 < len(result) == len(set(result)):
+        raise ValueError(f"seeds must be a count, or one or more distinct seeds, not {result}.")
+    return result
+
+
+def function(name: str, value: Callable[..., Any], *parameters: str) -> None:
+    """Refuse a user's function or class that cannot be called with just these arguments."""
+    try:
+        inspect.signature(value, follow_wrapped=False).bind(*parameters)
+    except TypeError as error:
+        raise ValueError(f"{name} must take ({', '.join(parameters)}), but: {error}.") from None
+    except ValueError:  # some built-in functions publish no signature
+        return
 
 
 def array(name: str, value: Any, *shapes: tuple[int | str, ...]) -> Floats:
@@ -83,9 +107,19 @@ def distributions(name: str, values: Floats, axis: int = -1) -> Floats:
     return values / values.sum(axis, keepdims=True)
 
 
+def action_probabilities(name: str, value: Any, states: tuple[int, ...], n_actions: int) -> Floats:
+    """(…, A), from a user's policy that gives each of ``states`` an action or probabilities."""
+    answer = array(name, value, states, (*states, n_actions))
+    if answer.ndim > len(states):
+        return distributions(name, answer)
+    chosen = answer[..., None] == np.arange(n_actions)
+    require(name, answer, chosen.any(axis=-1), f"must hold actions from 0 to {n_actions - 1}")
+    return chosen.astype(float)
+
+
 def fits_in_memory(what: str, n_floats: float, advice: str) -> None:
     """Refuse, before allocating, what would take more than half of the machine's memory."""
-    needed, limit = 8 * n_floats / 1e9, psutil.virtual_memory().total / 2e9
+    needed, limit = 8 * n_floats / 1e9, MEMORY / 2e9
     if needed > limit:
         raise ValueError(
             f"{what} would need {needed:,.1f} GB, and the limit is half of this machine's "
@@ -94,7 +128,11 @@ def fits_in_memory(what: str, n_floats: float, advice: str) -> None:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, Real) and not isinstance(value, bool) and _is_finite(value)
+
+
+def _is_finite(value: Any) -> bool:
+    return abs(value) <= sys.float_info.max if isinstance(value, int) else math.isfinite(value)
 
 
 def _fits(actual: tuple[int, ...], shape: tuple[int | str, ...]) -> bool:

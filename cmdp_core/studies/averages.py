@@ -1,6 +1,6 @@
 """Averages over many runs, with confidence bands."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ class Band(NamedTuple):
 
 def mean_band(samples: Any, *, confidence: float = 0.95) -> Band:
     """Student's t interval for the mean of independent samples, given along the first axis."""
-    samples = np.asarray(samples, dtype=np.float64)
+    samples = np.atleast_1d(np.asarray(samples, dtype=np.float64))
     count = validation.integer("The number of samples for a band", len(samples), 2)
     quantile = stdtrit(count - 1, (1 + validation.number("confidence", confidence, 0, 1)) / 2)
     mean, margin = samples.mean(0), quantile * samples.std(0, ddof=1) / np.sqrt(count)
@@ -39,11 +39,12 @@ def race(
     learners: Sequence[Any],
     *,
     episodes: int,
-    seeds: Iterable[int],
+    seeds: int | Iterable[int],
     measure: Callable[[Any], Any] = regret_of,
 ) -> Floats:
     """(learners, seeds, …): ``measure`` of each run. One seed brings all the same contexts."""
-    return _measure_all([(env, seed) for seed in seeds], learners, episodes, measure)
+    trials = [(env, seed) for seed in validation.seeds(seeds)]
+    return _measure_all(trials, _listed(learners), episodes, measure)
 
 
 def family_regret(
@@ -58,15 +59,37 @@ def family_regret(
 
     Blocks are independent and their members are not, so ``mean_band`` must be given blocks.
     """
+    if len(family) == 0 or len(family) % family[0].n_actions:
+        raise ValueError(
+            f"family must be whole blocks of A members, as hard_family gives, not {len(family)}."
+        )
     n_actions, first = family[0].n_actions, validation.integer("seed", seed, 0) * len(family)
+    learners = _listed(learners)
+    once_will_do = [isinstance(each, Uniform) and _are_alike(family) for each in learners]
     members = [(env, first + index) for index, env in enumerate(family)]
-    others = [learner for learner in learners if not isinstance(learner, Uniform)]
+    others = [each for each, once in zip(learners, once_will_do, strict=True) if not once]
     results = list(_measure_all(members, others, episodes, measure))
     for index, learner in enumerate(learners):
-        if isinstance(learner, Uniform):  # its exact regret is the same on every member
+        if once_will_do[index]:
             once = measure(simulate(family[0], learner, episodes=episodes, frames=0))
             results.insert(index, np.broadcast_to(once, (len(family), *np.shape(once))))
     return np.array([runs.reshape(-1, n_actions, *runs.shape[1:]).mean(1) for runs in results])
+
+
+def _are_alike(family: Sequence[Any]) -> bool:
+    """Do the members differ only in which action is hidden? Then uniform play cannot tell."""
+    first = np.sort(family[0].weights, axis=1)
+    return all(
+        (env.name, env.horizon) == ("Hard instance", family[0].horizon)
+        and np.array_equal(np.sort(env.weights, axis=1), first)
+        for env in family
+    )
+
+
+def _listed(learners: Any) -> list[Any]:
+    if not isinstance(learners, Iterable) or isinstance(learners, Mapping | str):
+        raise ValueError(f"learners must be a list, such as [GLORL()], not {learners!r}.")
+    return list(learners)
 
 
 def _measure_all(

@@ -1,6 +1,8 @@
 """Run independent jobs side by side, with one progress report for all of them."""
 
 from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError
+from threading import Event
 from typing import Any, TypeVar
 
 import joblib
@@ -49,9 +51,12 @@ def _on_threads(
     report: Callable[[float], object],
 ) -> list[Result]:
     fractions, listener = [0.0] * len(items), current_listener()
+    abandoned = Event()  # after Ctrl-C or an error, jobs still running stop at their next report
 
     def job(index: int) -> Result:
         def on_fraction(fraction: float) -> None:
+            if abandoned.is_set():
+                raise CancelledError
             fractions[index] = fraction
             report(sum(fractions) / len(items))
 
@@ -61,7 +66,10 @@ def _on_threads(
         return result
 
     jobs = (joblib.delayed(job)(index) for index in range(len(items)))
-    return list(joblib.Parallel(workers, backend=_PromptThreads(), pre_dispatch="all")(jobs))
+    try:
+        return list(joblib.Parallel(workers, backend=_PromptThreads(), pre_dispatch="all")(jobs))
+    finally:
+        abandoned.set()
 
 
 def _elsewhere(

@@ -2,7 +2,7 @@
 
 import inspect
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -73,10 +73,8 @@ def sweep(
     if "seed" in settings:
         raise ValueError("seed is set by the sweep: give seeds=, a count or a list.")
     workers = workers if workers == -1 else validation.integer("workers (or -1)", workers)
-    if not isinstance(seeds, Iterable):
-        seeds = range(validation.integer("seeds", seeds, 1, MAX_CELLS))
     grid = {name: values for name, values in settings.items() if _is_varied(values)}
-    grid["seed"] = [validation.integer("seeds", seed, 0) for seed in seeds]
+    grid["seed"] = validation.seeds(seeds)
     size = np.prod([float(len(values)) for values in grid.values()])
     validation.integer("The number of cells in the grid", int(size), 1, MAX_CELLS)
     grid = {name: _plain(values) for name, values in grid.items()}
@@ -117,7 +115,8 @@ def columns_of(table: "pd.DataFrame", y: str | None = None) -> tuple[list[str], 
     names = list(table.columns)
     if "seed" not in names or "error" not in names:
         raise ValueError(f"table must come from sweep(), but has the columns {names}.")
-    varied, results = names[: names.index("seed")], names[names.index("seed") + 1 : -1]
+    names.remove("error")
+    varied, results = names[: names.index("seed")], names[names.index("seed") + 1 :]
     if not results:
         raise ValueError(f"Every cell failed, the first with {table.error.iloc[0]}")
     if y is not None and y not in results:
@@ -131,10 +130,10 @@ def curves(table: "pd.DataFrame", x: str, y: str) -> dict[str, "pd.DataFrame"]:
 
     A value at which every seed failed is left out, and then any seed with a failed cell.
     """
-    others = [name for name in columns_of(table)[0] if name != x]
+    others = {name: _names(table[name]) for name in columns_of(table)[0] if name != x}
     labels = [
-        ", ".join(f"{name} = {_name(row[name])}" for name in others)
-        for row in table.to_dict("records")
+        ", ".join(f"{name} = {values[row]}" for name, values in others.items())
+        for row in range(len(table))
     ]
     return {
         str(label): rows.pivot_table(y, "seed", x).dropna()
@@ -142,9 +141,19 @@ def curves(table: "pd.DataFrame", x: str, y: str) -> dict[str, "pd.DataFrame"]:
     }
 
 
-def _name(value: Any) -> str:
-    """Built-in learners and environments print their own settings."""
-    return str(getattr(value, "__name__", value))
+def _names(values: Iterable[Any]) -> list[str]:
+    """A name for each value. Different ones that print alike, such as two lambdas, are numbered."""
+    names: list[str] = []
+    met: dict[str, dict[Any, int]] = {}
+    for value in values:
+        name = str(getattr(value, "__name__", value))
+        key = value if isinstance(value, Hashable) else id(value)
+        alike = met.setdefault(name, {})
+        count = alike.setdefault(
+            name if isinstance(value, float | list | tuple) else key, len(alike) + 1
+        )
+        names.append(name if count == 1 else f"{name} ({count})")
+    return names
 
 
 def sweep_exponents(

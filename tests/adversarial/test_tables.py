@@ -1,8 +1,11 @@
 """A user's own linear MDP."""
 
 import pickle
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from adversarial.plain import dense
 
@@ -73,3 +76,38 @@ def test_a_run_longer_than_the_rewards_is_refused():
 def test_what_is_not_a_linear_mdp_is_refused_with_the_reason(changes, cause):
     with pytest.raises(ValueError, match=cause):
         build(**changes)
+
+
+def test_dataframes_are_matched_by_label():
+    states, actions = ["poor", "rich"], ["spend", "save"]
+    moves = np.array([[[0.9, 0.1], [0.2, 0.8]], [[0.6, 0.4], [0.3, 0.7]]])
+    pay, start = np.array([[0.1, 0.0], [0.5, 1.0]]), [0.25, 0.75]
+    env = cc.linear_mdp(
+        pd.DataFrame(np.eye(2), states),
+        pd.DataFrame(moves.reshape(4, 2), pd.MultiIndex.from_product([states, actions]), states),
+        pd.DataFrame(pay, states, actions).iloc[::-1, ::-1],
+        horizon=2,
+        start=pd.Series(start, states).iloc[::-1],
+    )
+    assert np.allclose(env.at_nodes(env.reward_weights()), pay)
+    assert np.allclose(env.occupancy().sum(axis=2), [start, start @ moves.mean(axis=1)])
+
+
+def test_a_replaced_part_is_checked():
+    with pytest.raises(ValueError, match="start must have shape"):
+        replace(SOURCE, start=[1.0])
+    env = replace(SOURCE, adversary=lambda t, episodes: np.zeros((1, *SOURCE.shape)))
+    with pytest.raises(ValueError, match=r"adversary\(t, episodes\) must have shape"):
+        cc.simulate(env, cc.Uniform(), episodes=50, frames=0)
+
+
+def test_your_learner_takes_options_through_partial():
+    class Fixed:
+        def __init__(self, problem, rng, action):
+            self.policy = lambda layer, features: [action] * len(features)
+
+        def update(self, features, actions, rewards): ...
+
+    run = cc.simulate(SOURCE, partial(Fixed, action=2), episodes=3)
+    assert (run.frames[-1].probabilities[..., 2] == 1).all()
+    assert "Fixed (action=2)" in repr(run)

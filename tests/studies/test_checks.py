@@ -1,7 +1,7 @@
 """Every check gives its expected verdict, and another one when a part is broken."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pytest
@@ -280,7 +280,7 @@ def test_your_own_learner(hope, verdict):
         def update(self, *step):
             pass
 
-    assert cc.check("lemma-4.2", learner=Hopeful, episodes=10).verdict == verdict
+    assert cc.check("lemma-4.2", learner=partial(Hopeful), episodes=10).verdict == verdict
     growth = cc.check("tight-regret", learner=Hopeful, episodes=400, runs=3)
     assert growth.verdict == Verdict.UNDECIDED
 

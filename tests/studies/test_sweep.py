@@ -113,3 +113,29 @@ def test_a_listener_can_abandon_a_sweep():
 
     with listening(Listener(stop)), pytest.raises(KeyboardInterrupt):
         cc.sweep(episodes=[100, 200], workers=1)
+
+
+def test_values_that_print_alike_are_not_pooled():
+    laws = [lambda n: n, lambda n: n**2]
+    table = cc.sweep(lambda seed, law, n: law(n), law=laws, n=[2, 4], seeds=2)
+    assert cc.sweep_exponents(table).exponent.tolist() == pytest.approx([1, 2])
+
+
+def test_a_race_takes_seeds_as_a_sweep_does():
+    env, learners = cc.river(), [cc.Uniform()]
+    counted, listed = (cc.race(env, learners, episodes=5, seeds=each) for each in (2, [0, 1]))
+    assert (counted == listed).all()
+    with pytest.raises(ValueError, match="distinct seeds"):
+        cc.race(env, learners, episodes=5, seeds=[1, 1])
+    with pytest.raises(ValueError, match="learners must be a list"):
+        cc.race(env, cc.Uniform(), episodes=5, seeds=2)
+
+
+def test_uniform_play_is_averaged_over_any_family():
+    family = [cc.random_cmdp(seed=seed, dim=1) for seed in range(3)]
+    each = [cc.simulate(env, cc.Uniform(), episodes=5).regret for env in family]
+    assert cc.family_regret(family, [cc.Uniform()], episodes=5)[0, 0] == pytest.approx(
+        sum(each) / 3
+    )
+    with pytest.raises(ValueError, match="whole blocks"):
+        cc.family_regret(family[:2], [cc.Uniform()], episodes=5)

@@ -1,6 +1,5 @@
 """Whole runs of GL-ORL: optimism, certificates, and the growth of regret and of mistakes."""
 
-import inspect
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,9 @@ import numpy as np
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.learners import GLORL
 from cmdp_core.contextual.set_options import checked_delta
+from cmdp_core.contextual.your_learner import METHODS
 from cmdp_core.numerics.arrays import Bools, Floats
+from cmdp_core.runs.learners import build_yours
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import Band, race
 from cmdp_core.studies.checks.evidence import (
@@ -38,7 +39,7 @@ def _ever(name: str, events: Any, delta: float) -> Comparison:
 
 def _optimism_of(env: ContextualMDP, learner: Any, episodes: int, seed: int) -> tuple[Bools, bool]:
     """Was Q̃ ≥ Q* in each episode? And was the last Ṽ still at its ceiling?"""
-    if not inspect.isclass(learner):
+    if not callable(learner):
         run = simulate(env, learner, episodes=episodes, seed=seed, frames=0)
         if run.optimistic is None or run.upper_value is None:
             raise ValueError(
@@ -47,10 +48,14 @@ def _optimism_of(env: ContextualMDP, learner: Any, episodes: int, seed: int) -> 
         return run.optimistic, run.upper_value[-1] >= env.horizon - ROUNDING
     records = []
 
-    class Watched(learner):
+    class Watched:
+        def __init__(self, problem: Any, rng: Any) -> None:
+            self.yours = build_yours(learner, problem, rng, METHODS, "contextual MDPs")
+            self.update = self.yours.update
+
         def plan(self, context: Floats) -> Any:
-            optimal, policy = env.optimal_q(context), super().plan(context)
-            if (q := np.asarray(getattr(self, "q", ()))).shape != optimal.shape:
+            optimal, policy = env.optimal_q(context), self.yours.plan(context)
+            if (q := np.asarray(getattr(self.yours, "q", ()))).shape != optimal.shape:
                 raise ValueError(f"learner's plan must leave its Q in self.q, {optimal.shape}.")
             ceiling = q[0].max(axis=1).min() >= env.horizon - ROUNDING
             records.append((np.all(q >= optimal - ROUNDING), ceiling))

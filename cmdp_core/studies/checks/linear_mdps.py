@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.instances import coin_trap, invest
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy
@@ -17,9 +17,7 @@ from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim
 
 def instance(env: Any, dim: int, horizon: int, **options: Any) -> LinearMDP:
     """The user's own, or else invest."""
-    if env is not None and not isinstance(env, LinearMDP):
-        raise ValueError(f"env must be a linear MDP, such as invest(), not {env!r}.")
-    return env or invest(dim=dim, horizon=horizon, **options)
+    return invest(dim=dim, horizon=horizon, **options) if env is None else checked_linear_mdp(env)
 
 
 def exploring(policy: LinearPolicy, exploration: str, rate: float) -> LinearPolicy:
