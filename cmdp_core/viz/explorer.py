@@ -61,6 +61,9 @@ class Explorer:
         buttons = [_button(p.label, partial(self._try, preset=p.key)) for p in self.topic.presets]
         if "seed" in self.values:
             buttons.append(_button("New seed", lambda: self._try(seed=self.values["seed"] + 1)))
+            widgets.dlink(
+                (self.controls["seed"].layout, "display"), (buttons[-1].layout, "display")
+            )
         main = [self.controls[s.key] for s in self.topic.settings if s.main]
         folded = [self.controls[s.key] for s in self.topic.settings if not s.main]
         more = [widgets.Accordion([_row(folded)], titles=["More settings"])] if folded else []

@@ -335,7 +335,7 @@ TOPIC = Topic(
         Preset(
             "coverage",
             "100 runs",
-            "Some do, but far fewer than half: δ bounds the risk, and does not forecast it.",
+            "Some runs lose the truth, but far fewer than half: δ is a bound, not a forecast.",
             {"view": "coverage", "samples": 1_000, "delta": 0.5},
             question="The guarantee at δ = 0.5 lets half the runs lose the truth. How many will?",
         ),

@@ -178,7 +178,7 @@ TOPIC = Topic(
         Preset(
             "certificate",
             "Certificate",
-            "It can: the certificate closes from 5 to under 1, and no episode's regret exceeds it.",
+            "The certificate closes from 5 to under 1, and no episode's regret exceeds it.",
             {"view": "certificate"},
             question="Can a learner that does not know V* promise how little it will lose?",
         ),
