@@ -1,7 +1,7 @@
 """CMDP Lab: GL-ORL (Modi & Tewari, 2019) and MDP-LinExp3 (Neu & Olkhovskaya, 2020).
 
-The public names are listed in ``__init__.pyi``. Each is imported on first use, so that
-``import cmdp_core`` loads no Streamlit, Plotly or Jupyter.
+The public names are listed in ``__init__.pyi``. Each is imported on first use, so a program
+that only simulates never waits for the interface libraries.
 """
 
 import lazy_loader

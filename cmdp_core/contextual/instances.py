@@ -32,8 +32,8 @@ def river(
 ) -> ContextualMDP:
     """Drift left for a small reward, or find the strokes that cross to a large one.
 
-    For context type j in state s, stroke 1 + (j + s) mod (A − 1) moves right with probability
-    0.9 and any other with 0.1. The logit link needs every move to be possible, so it mixes in
+    One stroke works 9 times in 10, and the others once: for type j in state s it is stroke
+    1 + (j + s) mod (A − 1). The logit link needs every move to be possible, so it mixes in
     20% of the uniform law.
     """
     link = validation.choice("link", link, ("linear", "logit"))

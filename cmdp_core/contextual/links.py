@@ -74,11 +74,11 @@ def logit_alpha(n_states: int, score_bound: float) -> float:
     """
     m = validation.integer("n_states", n_states, 2) - 1
     bound = validation.number("score_bound", score_bound, 0, 50)
-    corners = np.where(np.arange(m) < np.arange(m + 1)[:, None], -bound, bound)
-    worst = max(
-        (1 + np.exp(z).sum()) * np.linalg.eigvalsh(np.diag(np.exp(-z)) + 1)[-1] for z in corners
-    )
-    return float(1 / worst)
+    low, high = np.arange(m + 1), np.arange(m, -1, -1)  # how many scores are −bound and +bound
+    # The top eigenvector is constant on each kind of score, which leaves a 2 × 2 problem.
+    a, b = (low > 0) * np.exp(bound) + low, (high > 0) * np.exp(-bound) + high
+    top = (a + b) / 2 + np.sqrt(((a - b) / 2) ** 2 + low * high)
+    return float(1 / np.max((1 + low * np.exp(-bound) + high * np.exp(bound)) * top))
 
 
 class LinkKernel(Protocol):

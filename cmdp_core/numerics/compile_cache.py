@@ -1,6 +1,6 @@
 """Keep compiled code on disk, so that each function is compiled once for each machine.
 
-numba's own cache goes stale when a callee in another file changes, and two processes can
+numba's own cache misses edits to the other files that a function calls, and two processes can
 corrupt its shared index. Here the folder is named by a hash of the sources, and each compiled
 function is one checksummed file, written atomically. A missing, damaged or unwritable file
 costs a compilation and nothing else.

@@ -18,7 +18,7 @@ CHUNK_SECONDS = 0.05
 
 
 class Streams(NamedTuple):
-    """Separate generators, so that all learners on one seed meet the same contexts."""
+    """Separate generators, so that what a learner does cannot change which contexts come."""
 
     contexts: np.random.Generator
     noise: np.random.Generator

@@ -24,6 +24,11 @@ class Band(NamedTuple):
 def mean_band(samples: Any, *, confidence: float = 0.95) -> Band:
     """Student's t interval for the mean of independent samples, given along the first axis."""
     samples = np.atleast_1d(np.asarray(samples, dtype=np.float64))
+    if samples.ndim > 2:
+        raise ValueError(
+            f"samples must be (runs,) or (runs, points), not {samples.shape}. "
+            "From a race, take one learner's results, as in results[0]."
+        )
     count = validation.integer("The number of samples for a band", len(samples), 2)
     quantile = stdtrit(count - 1, (1 + validation.number("confidence", confidence, 0, 1)) / 2)
     mean, margin = samples.mean(0), quantile * samples.std(0, ddof=1) / np.sqrt(count)

@@ -159,3 +159,12 @@ def test_alpha_has_its_known_values_and_is_the_least_curvature():
     p = softmax(np.pad(np.random.default_rng(0).uniform(-2, 2, (5000, 3)), ((0, 0), (0, 1))), 1)
     hessians = p[:, :3, None] * (np.eye(3) - p[:, None, :3])
     assert 1 <= np.linalg.eigvalsh(hessians).min() / cc.logit_alpha(4, 2) < 1.5
+
+
+@pytest.mark.parametrize("n_states", [2, 3, 6])
+@pytest.mark.parametrize("bound", [0, 0.4, 3])
+def test_alpha_is_the_least_eigenvalue_over_all_corners(n_states, bound):
+    corners = bound * (2 * np.array(list(np.ndindex((2,) * (n_states - 1)))) - 1)
+    laws = softmax(np.pad(corners, ((0, 0), (0, 1))), 1)[:, :-1]
+    least = min(np.linalg.eigvalsh(np.diag(p) - np.outer(p, p))[0] for p in laws)
+    assert cc.logit_alpha(n_states, bound) == pytest.approx(least)

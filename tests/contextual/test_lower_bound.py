@@ -89,3 +89,5 @@ def test_a_band_is_students_interval():
     band = cc.mean_band(samples, confidence=0.9)
     interval = stats.ttest_1samp(samples, 0).confidence_interval(0.9)
     assert np.array([band.low, band.high]) == pytest.approx(np.array(interval))
+    with pytest.raises(ValueError, match="take one learner"):
+        cc.mean_band([samples, samples])

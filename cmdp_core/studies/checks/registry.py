@@ -13,7 +13,7 @@ Experiment = TypeVar("Experiment", bound=Callable[..., Evidence])
 
 GLORL_PAPER, OURS, LINEXP3_PAPER = "Modi & Tewari", "This project", "Neu & Olkhovskaya"
 CAVEAT = (
-    "A simulation is evidence, not proof, and a gap in a proof is not a counterexample. We read "
+    "A simulation is evidence, not proof, and a faulty step does not refute a theorem. We read "
     "the 2019 workshop paper and the 2020 preprint, in text conversions, and no later version."
 )
 _LEAST = {"seed": 0, "runs": 2, "samples": 2, "episodes": 8}
