@@ -39,12 +39,13 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
         return run.regret[episodes - 1], run.values.cumsum()[episodes - 1] / episodes
 
     random, fixed = [learner, EpsilonGreedy(), Greedy()], [FollowTheLeader(), Uniform()]
-    bands = map(mean_band, race(env, random, episodes=total, seeds=seeds_of(seed), measure=measure))
+    results = race(env, random, episodes=total, seeds=seeds_of(seed), measure=measure)
     exact = race(env, fixed, episodes=total, seeds=[0], measure=measure)[:, 0]
     regrets, rewards = [], []
-    for each, (mean, low, high) in zip(random, bands, strict=True):
-        regrets.append(Curve(mean[0], role_of(each), legend_of(each), (low[0], high[0])))
-        rewards.append(Curve(mean[1], role_of(each), label_of(each)))
+    for each, runs in zip(random, results, strict=True):
+        mean, low, high = mean_band(runs[:, 0])
+        regrets.append(Curve(mean, role_of(each), legend_of(each), (low, high)))
+        rewards.append(Curve(runs[:, 1].mean(0), role_of(each), label_of(each)))
     for each, (regret, reward) in zip(fixed, exact, strict=True):
         regrets.append(Curve(regret, role_of(each), legend_of(each)))
         rewards.append(Curve(reward, role_of(each), label_of(each)))

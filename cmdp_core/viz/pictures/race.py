@@ -43,7 +43,10 @@ def curves_of(learners: Sequence[Any], samples: Floats, band: str = "mean") -> l
     def edges(runs: Floats) -> tuple[Floats, Floats] | None:
         if len(runs) == 1:
             return None
-        return (runs.min(0), runs.max(0)) if band == "range" else mean_band(runs)[1:]
+        if band == "range":
+            return runs.min(0), runs.max(0)
+        _, low, high = np.reshape(mean_band(runs.reshape(len(runs), -1)), (3, *runs.shape[1:]))
+        return low, high
 
     return [
         Curve(runs.mean(0), role_of(learner), legend_of(learner), edges(runs))
