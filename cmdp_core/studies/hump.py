@@ -38,7 +38,7 @@ RATES = {
 
 
 class Hump(NamedTuple):
-    """``mean_band(regret[i])`` is learner i's average over the family."""
+    """``regret[i].mean(0)`` is learner i's average over the family."""
 
     regret: Floats  # (learners, blocks, gaps, *episodes.shape)
     bound: Floats  # (gaps, *episodes.shape)

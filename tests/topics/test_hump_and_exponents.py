@@ -42,7 +42,8 @@ def test_every_learners_average_is_above_the_bound_at_every_gap(link):
     learners += [cc.GLORL(confidence_set=name) for name in ("tight", "paper", "conversion")]
     options = {"gaps": np.geomspace(0.01, 0.45, 5), "episodes": np.array([40, 300]), "blocks": 6}
     found = hump(learners, link=link, **options, **SIZES)
-    assert np.all(cc.mean_band(found.regret.swapaxes(0, 1)).high >= found.bound)
+    for blocks in found.regret:
+        assert np.all(cc.mean_band(blocks.reshape(6, -1)).high >= found.bound.ravel())
 
 
 def test_the_bounds_peak_agrees_with_a_fine_grid():
