@@ -14,8 +14,8 @@ from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import add_scaled, fill
-from cmdp_core.numerics.planning import add_expectation, draw
+from cmdp_core.numerics.linalg import add_rows, add_scaled, fill
+from cmdp_core.numerics.planning import draw
 
 MAX_TABLE_STATES = 128
 """Up to this many states a layer, paths are drawn from tables."""
@@ -163,7 +163,7 @@ class FeatureSimulator(NamedTuple):
                 paths.rows[h, k], paths.actions[h, k] = row, action
                 if h + 1 < horizon:
                     fill(paths.group_law, 0.0)
-                    add_expectation(self.transition_weights[h, action], features, paths.group_law)
+                    add_rows(paths.group_law, features, self.transition_weights[h, action])
                     group = draw(paths.group_law, rng.random())
 
 

@@ -12,8 +12,7 @@ from cmdp_core.contextual.sets import Sets
 from cmdp_core.contextual.tight_sets import TightLinearSets, TightLogitSets
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled, kernel
-from cmdp_core.numerics.linalg import add_scaled, extremes, fill
-from cmdp_core.numerics.planning import add_expectation
+from cmdp_core.numerics.linalg import add_rows, add_scaled, extremes, fill
 
 
 class UpperBound(Protocol):
@@ -42,7 +41,7 @@ def mean_plus(predicted: Floats, values: Floats, width: Floats, size: float, out
     """p̂ᵀ values + width · size."""
     for pair in range(len(out)):
         out[pair] = width[pair] * size
-    add_expectation(predicted, values, out)
+    add_rows(out, values, predicted)
 
 
 @compiled
@@ -140,8 +139,7 @@ class LogitBonus(NamedTuple):
 
     def upper(self, values: Floats, out: Floats) -> None:
         least, most = extremes(values)
-        for pair in range(len(out)):
-            out[pair] = least if least == most else 0.0
+        fill(out, least if least == most else 0.0)
         if least < most:
             self.taylor(values, most - least, out)
             self.tighten_by_box(values, out)
@@ -149,9 +147,8 @@ class LogitBonus(NamedTuple):
     def taylor(self, values: Floats, span: float, out: Floats) -> None:
         """p̂ᵀV + √γ ‖Jᵀ(p̂ ∘ (V − p̂ᵀV))‖_{A⁻¹} + span(V) · widest² / 8."""
         slope, squared = self.slope, self.by_pair[0]
-        add_expectation(self.predicted, values, out)
-        for pair in range(len(out)):
-            squared[pair] = 0.0
+        add_rows(out, values, self.predicted)
+        fill(squared, 0.0)
         for i in range(len(slope)):
             for pair in range(len(out)):
                 slope[i, pair] = self.predicted[i, pair] * (values[i] - out[pair])

@@ -8,7 +8,7 @@ import numpy as np
 from cmdp_core.contextual.problem import for_each_pair
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled
-from cmdp_core.numerics.linalg import add_outer, add_scaled, dot, sherman_morrison
+from cmdp_core.numerics.linalg import add_outer, add_scaled, dot, fill, sherman_morrison
 
 
 @compiled
@@ -36,8 +36,7 @@ class Design(NamedTuple):
     def measure(self, x: Floats) -> None:
         """Fill ``width``."""
         width = self.width
-        for pair in range(len(width)):
-            width[pair] = 0.0
+        fill(width, 0.0)
         for i in range(len(x)):
             if x[i] != 0:
                 for j in range(i + 1):

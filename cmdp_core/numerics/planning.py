@@ -39,12 +39,6 @@ class Model(Protocol):
         """Fill ``plan.q[h]`` from ``plan.values[h + 1]``."""
 
 
-@kernel
-def add_expectation(transitions: Floats, values: Floats, out: Floats) -> None:
-    """out[pair] += Σ_t transitions[t, pair] · values[t]."""
-    add_rows(out, values, transitions)
-
-
 @compiled
 class Tables(NamedTuple):
     """An MDP given by its tables."""
@@ -57,7 +51,7 @@ class Tables(NamedTuple):
         q = plan.q[h]
         for pair in range(len(q)):
             q[pair] = self.rewards[pair]
-        add_expectation(self.transitions, plan.values[h + 1], q)
+        add_rows(q, plan.values[h + 1], self.transitions)
 
 
 @kernel
