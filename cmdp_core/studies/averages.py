@@ -35,6 +35,11 @@ def mean_band(samples: Any, *, confidence: float = 0.95) -> Band:
     return Band(mean, mean - margin, mean + margin)
 
 
+def seeds_from(seed: int, runs: int) -> range:
+    """A seed for each run, none shared with another ``seed``."""
+    return range(seed * runs, (seed + 1) * runs)
+
+
 def regret_of(run: Any) -> Floats:
     return run.regret
 

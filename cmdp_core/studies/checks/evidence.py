@@ -151,8 +151,3 @@ def number(value: float) -> str:
 def checkpoints(last: int, *, first: int = 1, points: int = 60) -> Any:
     """Whole numbers in about equal ratios."""
     return np.unique(np.geomspace(first, last, points).round().astype(np.int64))
-
-
-def seeds_from(seed: int, runs: int) -> range:
-    """A seed for each run, none shared with another ``seed``."""
-    return range(seed * runs, (seed + 1) * runs)

@@ -11,7 +11,7 @@ from cmdp_core.contextual.your_learner import METHODS
 from cmdp_core.numerics.arrays import Bools, Floats
 from cmdp_core.runs.learners import build_yours
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.averages import Band, race
+from cmdp_core.studies.averages import Band, race, seeds_from
 from cmdp_core.studies.checks.evidence import (
     ROUNDING,
     Comparison,
@@ -21,7 +21,6 @@ from cmdp_core.studies.checks.evidence import (
     checkpoints,
     means,
     number,
-    seeds_from,
     shares,
 )
 from cmdp_core.studies.checks.newton import instance

@@ -18,7 +18,7 @@ from cmdp_core.numerics.jit import entry
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.averages import race
+from cmdp_core.studies.averages import race, seeds_from
 from cmdp_core.studies.checks.evidence import (
     Comparison,
     Curve,
@@ -27,7 +27,6 @@ from cmdp_core.studies.checks.evidence import (
     checkpoints,
     means,
     number,
-    seeds_from,
 )
 from cmdp_core.studies.checks.linear_mdps import instance
 from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim

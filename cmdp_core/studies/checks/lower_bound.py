@@ -11,7 +11,7 @@ from cmdp_core.contextual.bounds import regret_lower_bound, tuned_gap
 from cmdp_core.contextual.hard import Informed, hard_family
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import allocating_entry
-from cmdp_core.studies.averages import Band, family_regret
+from cmdp_core.studies.averages import Band, family_regret, seeds_from
 from cmdp_core.studies.checks.evidence import (
     CONFIDENCE,
     Comparison,
@@ -20,7 +20,6 @@ from cmdp_core.studies.checks.evidence import (
     Verdict,
     checkpoints,
     means,
-    seeds_from,
 )
 from cmdp_core.studies.checks.registry import GLORL_PAPER, claim
 from cmdp_core.studies.exponents import fit_exponent

@@ -11,6 +11,7 @@ from cmdp_core.adversarial.mgr_experiment import MGRExperiment
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.resampling import fast_mgr, mgr, mgr_mean
 from cmdp_core.numerics.arrays import Floats
+from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.checks.evidence import (
     Comparison,
     Curve,
@@ -18,7 +19,6 @@ from cmdp_core.studies.checks.evidence import (
     Verdict,
     checkpoints,
     means,
-    seeds_from,
 )
 from cmdp_core.studies.checks.linear_mdps import exploring, instance, layers, random_policy
 from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim

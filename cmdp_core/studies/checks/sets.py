@@ -11,12 +11,12 @@ from cmdp_core.contextual.set_options import checked_delta
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
+from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.checks.evidence import (
     Comparison,
     Curve,
     Evidence,
     number,
-    seeds_from,
     shares,
 )
 from cmdp_core.studies.checks.newton import furthest, gram, instance, leverages, one_pair

@@ -10,10 +10,10 @@ from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Uniform
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.averages import mean_band, race
+from cmdp_core.studies.averages import mean_band, race, seeds_from
 from cmdp_core.viz.panel import Table
 from cmdp_core.viz.pictures.adversarial_run import describe, regret_title
-from cmdp_core.viz.pictures.linexp3_race import BAND, seeds_of
+from cmdp_core.viz.pictures.linexp3_race import BAND, SEEDS
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import legend_of, rounded
 from cmdp_core.viz.scene import Scene, clock
@@ -22,7 +22,7 @@ from cmdp_core.viz.scene import Scene, clock
 def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, seed: int) -> Scene:
     total, episodes = int(marks[-1]), episodes_to_draw(marks[-1], marks)
     bound = linexp3_bound(env, learner, episodes=total, theorem=theorem)
-    runs = race(env, [learner], episodes=total, seeds=seeds_of(seed))[0]
+    runs = race(env, [learner], episodes=total, seeds=seeds_from(seed, SEEDS))[0]
     mean, low, high = mean_band(runs[:, episodes - 1])
     uniform = simulate(env, Uniform(), episodes=total, frames=0).regret[episodes - 1]
     formula, trivial = bound.at(episodes), np.float64(env.horizon) * episodes

@@ -9,12 +9,12 @@ from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.session import LinearRun
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.averages import mean_band, race
+from cmdp_core.studies.averages import mean_band, race, seeds_from
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.pictures.adversarial_run import RECORDED
-from cmdp_core.viz.pictures.linexp3_race import BAND, seeds_of
+from cmdp_core.viz.pictures.linexp3_race import BAND, SEEDS
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import rounded
 from cmdp_core.viz.scene import Scene, clock
@@ -25,7 +25,7 @@ COINS = {"episode": "paper", "step": "linexp3"}
 
 def coins_scene(learner: LinExp3, marks: Ints, seed: int) -> Scene:
     """``learner`` with each coin. The bias is shown on the first of the seeds."""
-    env, total, seeds = coin_trap(), int(marks[-1]), seeds_of(seed)
+    env, total, seeds = coin_trap(), int(marks[-1]), seeds_from(seed, SEEDS)
     learners = [replace(learner, exploration=coin) for coin in COINS]
     episodes = episodes_to_draw(total, marks, log=False)
     regrets = race(env, learners, episodes=total, seeds=seeds)[..., episodes - 1]

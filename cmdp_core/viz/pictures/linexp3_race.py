@@ -12,7 +12,7 @@ from cmdp_core.adversarial.session import LinearRun
 from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.learners import Greedy, Uniform, label_of
-from cmdp_core.studies.averages import mean_band, race
+from cmdp_core.studies.averages import mean_band, race, seeds_from
 from cmdp_core.studies.timings import run_costs
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import color, series
@@ -26,11 +26,6 @@ SEEDS = 5
 BAND = f"95% band, {SEEDS} seeds"
 
 
-def seeds_of(seed: int) -> range:
-    """No two values of a page's seed share a run."""
-    return range(SEEDS * seed, SEEDS * (seed + 1))
-
-
 def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scene:
     """``marks`` are the episodes that frames show, from 1 to the last."""
     total, episodes = int(marks[-1]), episodes_to_draw(marks[-1], marks, log=False)
@@ -39,7 +34,7 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
         return run.regret[episodes - 1], run.values.cumsum()[episodes - 1] / episodes
 
     random, fixed = [learner, EpsilonGreedy(), Greedy()], [FollowTheLeader(), Uniform()]
-    results = race(env, random, episodes=total, seeds=seeds_of(seed), measure=measure)
+    results = race(env, random, episodes=total, seeds=seeds_from(seed, SEEDS), measure=measure)
     exact = race(env, fixed, episodes=total, seeds=[0], measure=measure)[:, 0]
     regrets, rewards = [], []
     for each, runs in zip(random, results, strict=True):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.checks import check_all
 from cmdp_core.studies.checks.registry import CAVEAT, CHECKS, Check
 from cmdp_core.studies.sweep import sweep
@@ -133,7 +134,7 @@ def _sweep_settings(s: Settings) -> dict[str, Any]:
 
 def _sweep(s: Settings) -> Scene:
     settings, count = _sweep_settings(s), max(2, round(s.effort * SWEEP_SEEDS))
-    table = sweep(seeds=range(s.seed * count, (s.seed + 1) * count), **settings)
+    table = sweep(seeds=seeds_from(s.seed, count), **settings)
     learner = (
         "LinExp3, tuned for each cell (heuristic)"
         if s.instance == "invest"

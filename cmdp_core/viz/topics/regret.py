@@ -10,7 +10,7 @@ from cmdp_core.contextual.hard import Informed, hard_instance
 from cmdp_core.contextual.instances import clinic, random_cmdp, river, river_swim
 from cmdp_core.contextual.learners import CONFIDENCE_SETS
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.studies.averages import race
+from cmdp_core.studies.averages import race, seeds_from
 from cmdp_core.viz.pictures.race import Race, coverage_panel, race_panels
 from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.pictures.words import counted
@@ -47,7 +47,7 @@ def scene(s: Settings) -> Scene:
         held = np.zeros(s.episodes) if run.covered is None else np.minimum.accumulate(run.covered)
         return [curve[episodes - 1] for curve in (run.regret, run.mistakes(s.epsilon), held)]
 
-    seeds = range(s.seed * s.runs, (s.seed + 1) * s.runs)
+    seeds = seeds_from(s.seed, s.runs)
     measured = race(env, learners, episodes=s.episodes, seeds=seeds, measure=measure)
     results = Race(learners, episodes, marks, *np.moveaxis(measured, 2, 0))
     panels = race_panels(results, log=log, band=s.band, epsilon=s.epsilon, about=_about(s, env))
