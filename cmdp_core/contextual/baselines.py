@@ -10,7 +10,7 @@ from cmdp_core.contextual.optimist import BoundedModel
 from cmdp_core.contextual.reward_sets import TightRewards
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
-from cmdp_core.numerics.linalg import add_rows, extremes, fill
+from cmdp_core.numerics.linalg import combine_rows, extremes
 from cmdp_core.numerics.planning import (
     Plan,
     Tables,
@@ -67,8 +67,7 @@ class Believer(NamedTuple):
             for pair in range(model.shape[1]):
                 jitter = self.design.width[pair] / 2 * noise[n_states, pair]
                 model[n_states, pair] = min(max(model[n_states, pair] + jitter, 0.0), 1.0)
-        for pair in range(model.shape[1]):
-            self.link.activate(model[:n_states, pair])
+        self.link.activate_all(model[:n_states])
         ties = self.scratch.preference if self.samples else noise
         plan = Plan(self.scratch.q, ties, self.scratch.values)
         backward_induction(Tables(model[:n_states], model[n_states]), plan, policy, True)
@@ -86,14 +85,13 @@ class BlindAgent(NamedTuple):
     samples: Floats  # (pairs,)
     predicted: Floats  # (S, pairs)
     reward: Floats  # (2, pairs): the mean reward and the width
+    hope: Floats  # (pairs,): their sum
     delta: float
     scratch: Plan
-    signed: Floats
 
     def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
         plan = Plan(claims[0], self.scratch.preference, self.scratch.values)
-        model = BoundedModel(self, self.reward, 1.0, True, self.signed)
-        backward_induction(model, plan, policy, True)
+        backward_induction(BoundedModel(self, self.hope, 0.0, True), plan, policy, True)
 
     def upper(self, values: Floats, out: Floats) -> None:
         low, high = extremes(values)
@@ -106,6 +104,7 @@ class BlindAgent(NamedTuple):
             self.predicted[s, pair] += ((s == next_state) - self.predicted[s, pair]) / n
         self.reward[0, pair] += (reward - self.reward[0, pair]) / n
         self.reward[1, pair] = self.width(n)
+        self.hope[pair] = self.reward[0, pair] + self.reward[1, pair]
 
     def width(self, n: float) -> float:
         return math.sqrt(math.log(2 * len(self.samples) * n / self.delta) / (2 * n))
@@ -122,8 +121,7 @@ class InformedAgent(NamedTuple):
     def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
         belief, n_states = self.belief, len(self.log_ratio)
         n_actions = len(belief) // n_states
-        fill(belief, 0.0)
-        add_rows(belief, x, self.evidence)
+        combine_rows(belief, x, self.evidence)
         for s in range(n_states):
             best = best_action(belief, belief, s * n_actions, n_actions)
             for h in range(len(policy)):

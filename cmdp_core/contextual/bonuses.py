@@ -11,8 +11,8 @@ from cmdp_core.contextual.problem import Problem
 from cmdp_core.contextual.sets import Sets
 from cmdp_core.contextual.tight_sets import TightLinearSets, TightLogitSets
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import compiled, kernel
-from cmdp_core.numerics.linalg import add_rows, add_scaled, extremes, fill
+from cmdp_core.numerics.jit import compiled, kernel, vector_kernel
+from cmdp_core.numerics.linalg import add_rows, add_scaled, combine_rows, exp, extremes, fill
 
 
 class UpperBound(Protocol):
@@ -29,14 +29,14 @@ class Bonus(UpperBound, Protocol):
         """Prepare for the context that ``design`` has just measured, with radii times ``scale``."""
 
 
-@kernel
+@vector_kernel
 def widths(gamma: Floats, design: Design, scale: float, out: Floats) -> None:
     """scale · √γ ‖x‖_{Z⁻¹}."""
     for pair in range(len(out)):
         out[pair] = scale * math.sqrt(max(gamma[pair], 0.0)) * design.width[pair]
 
 
-@kernel
+@vector_kernel
 def mean_plus(predicted: Floats, values: Floats, width: Floats, size: float, out: Floats) -> None:
     """p̂ᵀ values + width · size."""
     for pair in range(len(out)):
@@ -75,13 +75,12 @@ class LinearBonus(NamedTuple):
         widths(sets.gamma, design, scale, self.width)
 
     def upper(self, values: Floats, out: Floats) -> None:
-        mean = squares = 0.0
-        for s in range(len(values)):
-            mean += values[s]
-        mean /= len(values)
-        for s in range(len(values)):
-            squares += (values[s] - mean) ** 2
-        mean_plus(self.predicted, values, self.width, math.sqrt(squares), out)
+        total = squares = 0.0
+        for s in range(1, len(values)):  # measured from one of them, so that little cancels
+            total += values[s] - values[0]
+            squares += (values[s] - values[0]) ** 2
+        size = math.sqrt(max(squares - total * total * (1 / len(values)), 0.0))
+        mean_plus(self.predicted, values, self.width, size, out)
 
 
 @compiled
@@ -100,12 +99,13 @@ class LogitBonus(NamedTuple):
 
     def forecast(self, sets: TightLogitSets, design: Design, x: Floats, scale: float) -> None:
         predict_all(self.link, sets.center, x, self.predicted)
+        sets.curvature.set_context(x)
         for pair in range(len(self.widest)):
-            sets.measure(pair, x, False)
+            sets.curvature.measure(pair)
             gamma = scale**2 * max(sets.gamma[pair], 0.0)
             for i in range(len(self.slope)):
                 for j in range(i + 1):
-                    self.shape[i, j, pair] = gamma * sets.covariance[i, j]
+                    self.shape[i, j, pair] = gamma * sets.curvature.covariance(i, j)
         self.find_box()
 
     def find_box(self) -> None:
@@ -122,7 +122,7 @@ class LogitBonus(NamedTuple):
                     up[pair] = math.sqrt(max(squared, 0.0))
                     self.widest[pair] = max(self.widest[pair], up[pair])
                 for pair in range(len(up)):
-                    up[pair] = math.exp(up[pair])
+                    up[pair] = exp(up[pair])
                     down[pair] = 1 / up[pair]
                 _add_product(low[i], p[j], up)
                 _add_product(low[j], p[i], up)
@@ -139,15 +139,16 @@ class LogitBonus(NamedTuple):
 
     def upper(self, values: Floats, out: Floats) -> None:
         least, most = extremes(values)
-        fill(out, least if least == most else 0.0)
-        if least < most:
+        if least == most:
+            fill(out, least)
+        else:
             self.taylor(values, most - least, out)
             self.tighten_by_box(values, out)
 
     def taylor(self, values: Floats, span: float, out: Floats) -> None:
         """p̂ᵀV + √γ ‖Jᵀ(p̂ ∘ (V − p̂ᵀV))‖_{A⁻¹} + span(V) · widest² / 8."""
         slope, squared = self.slope, self.by_pair[0]
-        add_rows(out, values, self.predicted)
+        combine_rows(out, values, self.predicted)
         fill(squared, 0.0)
         for i in range(len(slope)):
             for pair in range(len(out)):
@@ -180,7 +181,7 @@ class LogitBonus(NamedTuple):
             out[pair] = min(out[pair], total[pair])
 
 
-@kernel
+@vector_kernel
 def _add_product(out: Floats, a: Floats, b: Floats) -> None:
     for i in range(len(out)):
         out[i] += a[i] * b[i]

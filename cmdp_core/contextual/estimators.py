@@ -101,7 +101,7 @@ class Estimator:
     def matrix(self) -> Floats:
         """Z (d, d), which measures each row; for the tight logit set, A (md, md)."""
         if isinstance(self._sets, TightLogitSets):
-            return self._sets.matrix[0].copy()
+            return self._sets.curvature.matrix[0].copy()
         return self._design.matrix[..., 0].copy()
 
     def shadow(self, row: int) -> Floats:

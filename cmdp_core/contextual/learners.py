@@ -99,7 +99,6 @@ class GLORL:
             np.zeros((2, n_pairs)),
             np.zeros((2, horizon, n_pairs)),
             np.zeros((2, horizon + 1, n_states)),
-            np.zeros(n_states),
         )
         return Player(agent, sides=2 if self.certify else 1)
 
@@ -138,9 +137,10 @@ class BlindUCBVI:
     def player(self, problem: Problem) -> Player:
         n_states, n_pairs = problem.n_states, problem.n_pairs
         count, reward = np.zeros(n_pairs), np.zeros((2, n_pairs))
-        predicted, signed = np.full((n_states, n_pairs), 1 / n_states), np.zeros(n_states)
-        agent = BlindAgent(count, predicted, reward, float(self.delta), _scratch(problem), signed)
-        reward[1] = problem.horizon + 2 * agent.width(1.0)  # an untried action beats any tried one
+        predicted, hope = np.full((n_states, n_pairs), 1 / n_states), np.zeros(n_pairs)
+        agent = BlindAgent(count, predicted, reward, hope, float(self.delta), _scratch(problem))
+        # An untried action beats any tried one.
+        hope[:] = reward[1] = problem.horizon + 2 * agent.width(1.0)
         return Player(agent, sides=1)
 
 

@@ -13,8 +13,8 @@ import numba
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import allocating_entry, compiled, kernel
-from cmdp_core.numerics.linalg import add_scaled, multiply, softmax
+from cmdp_core.numerics.jit import allocating_entry, compiled, kernel, vector_kernel
+from cmdp_core.numerics.linalg import add_scaled, fill, multiply, softmax, softmax_columns
 from cmdp_core.numerics.projections import project_on_balls, project_on_simplices
 from cmdp_core.runs import validation
 
@@ -87,6 +87,9 @@ class LinkKernel(Protocol):
     def activate(self, scores: Floats) -> None:
         """Overwrite S entries, of which the first m are scores, with probabilities."""
 
+    def activate_all(self, scores: Floats) -> None:
+        """The same for each column of an (S, pairs) table."""
+
     def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
         """Overwrite (m, d) ``weights`` with the nearest feasible ones, given Z and Z⁻¹."""
 
@@ -98,6 +101,9 @@ class LinearLink(NamedTuple):
     norm_bound: float
 
     def activate(self, scores: Floats) -> None:
+        pass
+
+    def activate_all(self, scores: Floats) -> None:
         pass
 
     def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
@@ -120,6 +126,10 @@ class LogitLink(NamedTuple):
         scores[-1] = 0.0
         softmax(scores)
 
+    def activate_all(self, scores: Floats) -> None:
+        fill(scores[-1], 0.0)
+        softmax_columns(scores)
+
     def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
         project_on_balls(weights, matrix, self.norm_bound)
 
@@ -133,6 +143,10 @@ class PythonLink(NamedTuple):
 
     def activate(self, scores: Floats) -> None:
         _call_your_link(self.handle, scores)
+
+    def activate_all(self, scores: Floats) -> None:
+        for pair in range(scores.shape[1]):
+            self.activate(scores[:, pair])
 
     def project(self, weights: Floats, matrix: Floats, inverse: Floats) -> None:
         project_on_balls(weights, matrix, self.norm_bound)
@@ -162,7 +176,7 @@ def _call_your_link(handle: int, scores: Floats) -> None:
         _evaluate(handle, scores)
 
 
-@kernel
+@vector_kernel
 def scores_of_all(weights: Floats, x: Floats, out: Floats) -> None:
     """out[i, pair] = (W_pair x)_i."""
     for i in range(len(weights)):
@@ -177,8 +191,7 @@ def scores_of_all(weights: Floats, x: Floats, out: Floats) -> None:
 def predict_all(link: LinkKernel, weights: Floats, x: Floats, out: Floats) -> None:
     """Eq 1 for every pair: out[:, pair] = ∇Φ(W_pair x)."""
     scores_of_all(weights, x, out)
-    for pair in range(out.shape[1]):
-        link.activate(out[:, pair])
+    link.activate_all(out)
 
 
 @kernel

@@ -31,8 +31,8 @@ class Oracle(NamedTuple):
     policy: Ints  # (H, S)
     mass: Floats  # (H + 1, S) of scratch space
 
-    def solve(self, world: World, x: Floats) -> None:
-        """Plan for context x, unless that was the last one."""
+    def solve(self, world: World, x: Floats) -> bool:
+        """Plan for context x. If that was the last one there is nothing to do: return True."""
         same, n_states = True, len(self.model) - 1
         for j in range(len(x)):
             same &= self.context[j] == x[j]
@@ -45,6 +45,7 @@ class Oracle(NamedTuple):
             for pair in range(len(self.moves)):
                 for t in range(n_states):
                     self.moves[pair, t] = self.model[t, pair]
+        return same
 
     def regret(self, policy: Policy, start: int) -> float:
         """V* − V^π as the expected sum of V*(s) − Q*(s, a) along the way: never negative."""
@@ -90,10 +91,18 @@ def solve_context(oracle: Oracle, world: World, x: Floats) -> None:
 @kernel
 def _dominates(q: Floats, optimal: Floats) -> bool:
     shortfalls = 0
-    for h in range(len(q)):
-        for pair in range(q.shape[1]):
-            shortfalls += q[h, pair] < optimal[h, pair] - 1e-9
+    for i in range(q.size):
+        shortfalls += q.flat[i] < optimal.flat[i] - 1e-9
     return shortfalls == 0
+
+
+@kernel
+def _plays_alike(chunk: Chunk, k: int, other: int) -> bool:
+    policy, before = chunk.policies[k].flat, chunk.policies[other].flat
+    changes = int(chunk.starts[k] != chunk.starts[other])
+    for i in range(len(policy)):
+        changes += int(policy[i] != before[i])
+    return changes == 0
 
 
 @entry
@@ -102,14 +111,18 @@ def price_policies(
 ) -> None:
     """Fill each episode's row of ``curves``: its regret, V*, and the values claimed.
 
-    Contexts that repeat with ``period`` are taken together, so that each is solved once.
+    Contexts that repeat with ``period`` are taken together, so that each is solved once,
+    and a policy that has not changed is not priced again.
     """
     n_actions = len(world.visits) // len(world.probabilities)
     for phase in range(min(period, len(curves))):
         for k in range(phase, len(curves), period):
             policy, start = chunk.policies[k], chunk.starts[k]
-            oracle.solve(world, chunk.contexts[k])
-            curves[k, 0] = oracle.regret(policy, start)
+            repeats = oracle.solve(world, chunk.contexts[k]) and k >= period
+            if repeats and _plays_alike(chunk, k, k - period):
+                curves[k, 0] = curves[k - period, 0]
+            else:
+                curves[k, 0] = oracle.regret(policy, start)
             curves[k, 1] = oracle.plan.values[0, start]
             for side in range(chunk.claims.shape[1]):
                 curves[k, 2 + side] = value_of(

@@ -147,7 +147,7 @@ def _inside(agent: Optimist) -> dict[str, Floats]:
 def _check_memory(problem: Problem, episodes: int, frames: int) -> None:
     rows, dim = problem.n_rows, problem.dim
     coupled = rows if problem.link == "logit" else 1  # the tight logit set couples the rows of W
-    state = 3 * (coupled * dim) ** 2 + 4 * rows * dim + 60 * problem.horizon
+    state = 4 * (coupled * dim) ** 2 + 4 * rows * dim + 60 * problem.horizon
     frame = coupled * dim**2 + rows * dim + 5 * problem.horizon
     n_floats = 6 * episodes + problem.n_pairs * (state + 2 * frames * frame)
     validation.fits_in_memory("This run", n_floats, "Lower episodes, frames or the model's sizes.")

@@ -46,7 +46,8 @@ def row_shadows(sets: Sets, design: Design) -> Floats:
     """
     if isinstance(sets, TightLogitSets):
         m, dim, n_pairs = sets.center.shape
-        blocks = np.einsum("pijik->pijk", sets.inverse.reshape(n_pairs, m, dim, m, dim))
+        inverse = sets.curvature.inverse.reshape(n_pairs, m, dim, m, dim)
+        blocks = np.einsum("pijik->pijk", inverse)
     else:
         blocks = design.inverse.transpose(2, 0, 1)[:, None]
     return np.maximum(sets.gamma, 0.0)[:, None, None, None] * blocks

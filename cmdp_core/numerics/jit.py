@@ -8,6 +8,8 @@ Every decorated function is still ordinary Python: set ``NUMBA_DISABLE_JIT=1`` t
     The same, and the only kind that may make an array.
 ``@kernel``
     Called by compiled code, which inlines it. It returns numbers, never an array.
+``@vector_kernel``
+    A kernel whose callers promise that an array it writes overlaps no other argument.
 ``@compiled``
     A NamedTuple of arrays and numbers whose public methods are kernels.
 
@@ -24,7 +26,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import lower_builtin, register_jitable
 
 from cmdp_core.numerics.compile_cache import CompileCache
-from cmdp_core.numerics.jit_pipeline import EntryCompiler, KernelCompiler
+from cmdp_core.numerics.jit_pipeline import EntryCompiler, KernelCompiler, VectorKernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -51,12 +53,19 @@ def allocating_entry(function: Function) -> Function:
     return _for_python(function, counts_references=True)
 
 
+def _inlined(function: Function, compiler: type) -> Function:
+    register_jitable(forceinline=True, _nrt=False, pipeline_class=compiler, **_OPTIONS)(function)
+    return function
+
+
 def kernel(function: Function) -> Function:
     """Let compiled code call ``function``, inlined and with no reference counting."""
-    register_jitable(forceinline=True, _nrt=False, pipeline_class=KernelCompiler, **_OPTIONS)(
-        function
-    )
-    return function
+    return _inlined(function, KernelCompiler)
+
+
+def vector_kernel(function: Function) -> Function:
+    """A ``kernel`` whose loops start at once, with no test of whether its arrays overlap."""
+    return _inlined(function, VectorKernelCompiler)
 
 
 def uncompiled(function: Function) -> Function:

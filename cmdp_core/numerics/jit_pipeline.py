@@ -1,8 +1,9 @@
-"""How ``jit`` has numba compile: three changes to its defaults. None of them alters a result.
+"""How ``jit`` has numba compile: four changes to its defaults. None of them alters a result.
 
 1. A kernel only ever runs inlined, so it gets no machine code of its own. This halves the wait.
 2. Loops are not unrolled, and vectors hold four numbers at most. Our loops are short.
 3. A computed index is never negative here, so it is not tested for wrapping around.
+4. A vector kernel's arrays are declared not to overlap.
 """
 
 import warnings
@@ -100,6 +101,12 @@ class KernelCompiler(compiler.CompilerBase):
         passes.add_pass_after(_UnsignedIndices, typed_passes.NopythonRewrites)
         passes.finalize()
         return [passes]
+
+
+class VectorKernelCompiler(KernelCompiler):
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
 
 
 class EntryCompiler(KernelCompiler):
