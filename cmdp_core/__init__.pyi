@@ -43,8 +43,8 @@ from .studies.averages import race as race
 from .studies.checks import check as check
 from .studies.checks import check_all as check_all
 from .studies.checks.evidence import Verdict as Verdict
+from .studies.exponents import sweep_exponents as sweep_exponents
 from .studies.sweep import sweep as sweep
-from .studies.sweep import sweep_exponents as sweep_exponents
 from .viz.explorer import explore as explore
 from .viz.notebook import Player as Player
 from .viz.pictures.checks import check_plot as check_plot

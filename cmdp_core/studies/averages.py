@@ -53,8 +53,10 @@ def race(
     measure: Callable[[Any], Any] = regret_of,
 ) -> Floats:
     """(learners, seeds, …): ``measure`` of each run. One seed brings all the same contexts."""
-    trials = [(env, seed) for seed in validation.seeds(seeds)]
-    return _measure_all(trials, _listed(learners), episodes, measure)
+    learners, seeds = _listed(learners), validation.seeds(seeds)
+    jobs = [(env, learner, seed) for learner in learners for seed in seeds]
+    results = _measure_all(jobs, episodes, measure)
+    return results.reshape(len(learners), len(seeds), *results.shape[1:])
 
 
 def family_regret(
@@ -73,17 +75,16 @@ def family_regret(
         raise ValueError(
             f"family must be whole blocks of A members, as hard_family gives, not {len(family)}."
         )
-    n_actions, first = family[0].n_actions, validation.integer("seed", seed, 0) * len(family)
-    learners = _listed(learners)
-    once_will_do = [isinstance(each, Uniform) and _are_alike(family) for each in learners]
-    members = [(env, first + index) for index, env in enumerate(family)]
-    others = [each for each, once in zip(learners, once_will_do, strict=True) if not once]
-    results = list(_measure_all(members, others, episodes, measure))
-    for index, learner in enumerate(learners):
-        if once_will_do[index]:
-            once = measure(simulate(family[0], learner, episodes=episodes, frames=0))
-            results.insert(index, np.broadcast_to(once, (len(family), *np.shape(once))))
-    return np.array([runs.reshape(-1, n_actions, *runs.shape[1:]).mean(1) for runs in results])
+    seeds = seeds_from(validation.integer("seed", seed, 0), len(family))
+
+    def blocks_of(learner: Any) -> Floats:
+        jobs = [(env, learner, each) for env, each in zip(family, seeds, strict=True)]
+        once_will_do = isinstance(learner, Uniform) and _are_alike(family)
+        runs = _measure_all(jobs[:1] if once_will_do else jobs, episodes, measure)
+        runs = np.broadcast_to(runs, (len(family), *runs.shape[1:]))
+        return runs.reshape(-1, family[0].n_actions, *runs.shape[1:]).mean(1)
+
+    return np.array(parallel_map(blocks_of, _listed(learners), workers=1))
 
 
 def _are_alike(family: Sequence[Any]) -> bool:
@@ -102,15 +103,9 @@ def _listed(learners: Any) -> list[Any]:
     return list(learners)
 
 
-def _measure_all(
-    trials: Sequence[tuple[Any, int]],
-    learners: Sequence[Any],
-    episodes: int,
-    measure: Callable[[Any], Any],
-) -> Floats:
-    def run(job: tuple[Any, tuple[Any, int]]) -> Floats:
-        learner, (env, seed) = job
+def _measure_all(jobs: list[Any], episodes: int, measure: Callable[[Any], Any]) -> Floats:
+    def run(job: tuple[Any, Any, int]) -> Floats:
+        env, learner, seed = job
         return np.array(measure(simulate(env, learner, episodes=episodes, seed=seed, frames=0)))
 
-    results = np.array(parallel_map(run, [(each, trial) for each in learners for trial in trials]))
-    return results.reshape(len(learners), len(trials), *results.shape[1:])
+    return np.array(parallel_map(run, jobs))

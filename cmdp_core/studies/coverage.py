@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import softmax
 
 from cmdp_core.contextual.contexts import named_stream
@@ -13,6 +14,8 @@ from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
+from cmdp_core.studies.averages import seeds_from
+from cmdp_core.studies.parallel import parallel_map
 
 
 class Samples(NamedTuple):
@@ -70,8 +73,13 @@ def draw_samples(
     samples = validation.integer("samples", samples)
     streams = spawn_streams(validation.integer("seed", seed, 0))
     x = named_stream(contexts, weights.shape[1]).draw(streams.contexts, np.arange(samples))
-    below = next_state_laws(link, weights, x).T[:-1].cumsum(axis=0)
-    return Samples(x, (below <= streams.noise.random(samples)).sum(axis=0))
+    return samples_at(link, weights, x, streams.noise)
+
+
+def samples_at(link: str | Link, weights: Floats, contexts: Floats, rng: Generator) -> Samples:
+    """Draw a next state for each context."""
+    below = next_state_laws(link, weights, contexts).T[:-1].cumsum(axis=0)
+    return Samples(contexts, (below <= rng.random(len(contexts))).sum(axis=0))
 
 
 def follow(
@@ -106,14 +114,11 @@ def coverage(
     """
     runs, seed = validation.integer("runs", runs), validation.integer("seed", seed, 0)
     counts = np.unique([validation.integer("counts", count) for count in np.ravel(counts).tolist()])
-    squared = np.empty((runs, len(counts)))
-    with task("Runs") as report:
-        for run in range(runs):
-            estimator = new_estimator()
-            source = {"samples": counts[-1], "contexts": contexts, "seed": seed * runs + run}
-            ratios = estimator.track(
-                *draw_samples(estimator.family.link, weights, **source), weights
-            )
-            squared[run] = np.maximum.reduceat(ratios, np.append(0, counts[:-1]))
-            report((run + 1) / runs)
-    return Coverage(counts, np.sqrt(squared))
+
+    def largest(run_seed: int) -> Floats:
+        estimator = new_estimator()
+        link = estimator.family.link
+        data = draw_samples(link, weights, samples=counts[-1], contexts=contexts, seed=run_seed)
+        return np.maximum.reduceat(estimator.track(*data, weights), np.append(0, counts[:-1]))
+
+    return Coverage(counts, np.sqrt(parallel_map(largest, seeds_from(seed, runs), workers=1)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
-from threading import Event
+from threading import Event, Lock
 from typing import Any, TypeVar
 
 import joblib
@@ -39,48 +39,39 @@ def parallel_map(
     items = list(items)
     with task(label) as report:
         backend, _ = get_active_backend(prefer="threads")
-        if portable and not getattr(backend, "supports_sharedmem", False):
-            return _elsewhere(function, items, workers, report)
-        return _on_threads(function, items, workers, report)
+        if not portable or getattr(backend, "supports_sharedmem", False):
+            return _on_threads(function, items, workers, report)
+        results, jobs = [], map(joblib.delayed(function), items)
+        for result in joblib.Parallel(workers, return_as="generator")(jobs):
+            results.append(result)
+            report(len(results) / len(items))
+        return results
 
 
 def _on_threads(
-    function: Callable[[Item], Result],
-    items: list[Item],
-    workers: int,
-    report: Callable[[float], object],
-) -> list[Result]:
-    fractions, listener = [0.0] * len(items), current_listener()
+    function: Callable[[Any], Any], items: list[Any], workers: int, report: Callable[[float], Any]
+) -> list[Any]:
+    listener, lock, total = current_listener(), Lock(), 0.0
     abandoned = Event()  # after Ctrl-C or an error, jobs still running stop at their next report
 
-    def job(index: int) -> Result:
+    def job(item: Any) -> Any:
+        done = 0.0
+
         def on_fraction(fraction: float) -> None:
+            nonlocal done, total
             if abandoned.is_set():
                 raise CancelledError
-            fractions[index] = fraction
-            report(sum(fractions) / len(items))
+            with lock:
+                total, done = total + fraction - done, fraction
+            report(total / len(items))
 
         with listening(listener._replace(on_fraction=on_fraction)):
-            result = function(items[index])
+            result = function(item)
         on_fraction(1.0)
         return result
 
-    jobs = (joblib.delayed(job)(index) for index in range(len(items)))
+    threads = joblib.Parallel(workers, backend=_PromptThreads(), pre_dispatch="all")
     try:
-        return list(joblib.Parallel(workers, backend=_PromptThreads(), pre_dispatch="all")(jobs))
+        return list(threads(map(joblib.delayed(job), items)))
     finally:
         abandoned.set()
-
-
-def _elsewhere(
-    function: Callable[[Item], Result],
-    items: list[Item],
-    workers: int,
-    report: Callable[[float], object],
-) -> list[Result]:
-    results = []
-    jobs = (joblib.delayed(function)(item) for item in items)
-    for result in joblib.Parallel(workers, return_as="generator")(jobs):
-        results.append(result)
-        report(len(results) / len(items))
-    return results

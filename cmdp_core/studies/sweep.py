@@ -1,8 +1,8 @@
-"""Vary settings over a grid and over seeds, and fit how the result scales with each."""
+"""Vary settings over a grid and over seeds."""
 
 import inspect
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,6 @@ from cmdp_core.contextual.learners import GLORL
 from cmdp_core.runs import validation
 from cmdp_core.runs.run import Run
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.exponents import fit_exponent
 from cmdp_core.studies.parallel import parallel_map
 
 if TYPE_CHECKING:
@@ -108,74 +107,3 @@ def _run_cell(
         return {name: float(value) for name, value in named.items()} | {"error": ""}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
-
-
-def columns_of(table: "pd.DataFrame", y: str | None = None) -> tuple[list[str], list[str], str]:
-    """A sweep's varied settings, those of them that a log axis can show, and its result."""
-    names = list(table.columns)
-    if "seed" not in names or "error" not in names:
-        raise ValueError(f"table must come from sweep(), but has the columns {names}.")
-    names.remove("error")
-    varied, results = names[: names.index("seed")], names[names.index("seed") + 1 :]
-    if not results:
-        raise ValueError(f"Every cell failed, the first with {table.error.iloc[0]}")
-    if y is not None and y not in results:
-        raise ValueError(f"y must be one of {results}, not {y!r}.")
-    positive = [n for n in varied if all(isinstance(v, int | float) and v > 0 for v in table[n])]
-    return varied, [name for name in positive if table[name].nunique() > 1], y or results[0]
-
-
-def curves(table: "pd.DataFrame", x: str, y: str) -> dict[str, "pd.DataFrame"]:
-    """For each choice of the other settings, ``y`` as a table of seeds by values of ``x``.
-
-    A value at which every seed failed is left out, and then any seed with a failed cell.
-    """
-    others = {name: _names(table[name]) for name in columns_of(table)[0] if name != x}
-    labels = [
-        ", ".join(f"{name} = {values[row]}" for name, values in others.items())
-        for row in range(len(table))
-    ]
-    return {
-        str(label): rows.pivot_table(y, "seed", x).dropna()
-        for label, rows in table.groupby(np.array(labels), sort=False)
-    }
-
-
-def _names(values: Iterable[Any]) -> list[str]:
-    """A name for each value. Different ones that print alike, such as two lambdas, are numbered."""
-    names: list[str] = []
-    met: dict[str, dict[Any, int]] = {}
-    for value in values:
-        name = str(getattr(value, "__name__", value))
-        key = value if isinstance(value, Hashable) else id(value)
-        alike = met.setdefault(name, {})
-        count = alike.setdefault(
-            name if isinstance(value, float | list | tuple) else key, len(alike) + 1
-        )
-        names.append(name if count == 1 else f"{name} ({count})")
-    return names
-
-
-def sweep_exponents(
-    table: "pd.DataFrame", y: str | None = None, *, confidence: float = 0.95
-) -> "pd.DataFrame":
-    """The p of ``y`` ∝ setting^p, for each numeric setting at each choice of the others.
-
-    The interval covers the luck of the seeds, and not a bend in the curve. Where no power law
-    can be fitted, ``error`` says why.
-    """
-    import pandas as pd
-
-    _, numeric, y = columns_of(table, y)
-    confidence = validation.number("confidence", confidence, 0, 1, ends="()")
-    rows = []
-    for x in numeric:
-        for label, samples in curves(table, x, y).items():
-            try:
-                validation.integer("The number of seeds with no failed cell", len(samples))
-                fit = [*fit_exponent(samples.columns, samples, confidence=confidence), ""]
-            except ValueError as error:
-                fit = [*[np.nan] * 4, str(error)]
-            rows.append([x, label, len(samples), *fit])
-    columns = ["setting", "at", "seeds", "exponent", "low", "high", "scale", "error"]
-    return pd.DataFrame(rows, columns=columns)

@@ -13,7 +13,9 @@ from cmdp_core.adversarial.bounds import TheoremBound
 from cmdp_core.adversarial.session import Session
 from cmdp_core.studies.averages import Band
 from cmdp_core.studies.checks import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
-from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, shares
+from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
+from cmdp_core.studies.checks.measures import shares
+from cmdp_core.studies.checks.setup import Setup
 
 QUICK = [key for key, check in CHECKS.items() if not check.long]
 at_defaults = cache(cc.check)
@@ -22,6 +24,48 @@ at_defaults = cache(cc.check)
 @pytest.mark.parametrize("key", QUICK)
 def test_the_verdict_is_the_expected_one(key):
     assert at_defaults(key).verdict == CHECKS[key].expected
+
+
+@pytest.mark.parametrize("key", CHECKS)
+def test_a_check_reads_every_setting_that_it_takes(key):
+    class Watched(Setup):
+        def __getattribute__(self, name):
+            read.add(name)
+            return super().__getattribute__(name)
+
+    read, check = set(), CHECKS[key]
+    setup = Watched(**check.defaults | {"episodes": 100, "samples": 100, "runs": 20})
+    read.clear()
+    check.experiment(setup)
+    assert check.defaults.keys() - read == ({"seed"} if key == "unbiased" else set())  # no env
+
+
+def test_checks_share_runs_only_within_one_call(monkeypatch):
+    keys, races = ["theorem-4.6", "lemma-6", "theorem-4.1"], []
+    alone = [repr(at_defaults(key)) for key in keys]
+    swapped(Setup, "race", lambda real, *given: races.append(1) or real(*given))(monkeypatch)
+    for calls in 1, 2:
+        assert list(map(repr, cc.check_all(keys))) == alone
+        assert len(races) == calls
+
+
+def test_the_two_state_regret_is_that_of_plain_play():
+    switch, gap, luck = 0.3, 0.1, np.random.default_rng(0).random((20, 4, 6))
+    leaving = {True: switch - gap, False: switch}  # from state 1, by whether the action is best
+    moves = np.array([[1 - switch, switch], [leaving[True], 1 - leaving[True]]])
+    values = [sum(np.linalg.matrix_power(moves, t)[:, 1] for t in range(n)) for n in (3, 2, 1)]
+    costs, total = [gap * (value[1] - value[0]) for value in values] + [0], 0
+    for play in range(6):
+        ratio = 1 + 1e-9 * (play % 2 - 0.5)
+        for steps in luck[..., play]:
+            best, state = bool(ratio > 1), 1
+            for cost, draw in zip(costs, steps, strict=True):
+                moved = draw < (leaving[best] if state else switch)
+                if state:
+                    ratio *= abs(1 - moved - leaving[best]) / abs(1 - moved - leaving[not best])
+                    total += cost * (not best)
+                state ^= moved
+    assert lower_bound.two_state_regret(switch, gap, 4, luck) == pytest.approx(total / 6)
 
 
 @pytest.mark.parametrize(
@@ -218,7 +262,7 @@ def test_the_single_state_trap_is_linexp3(coin):
     learner = cc.LinExp3(exploration=coin, inverse="exact", baseline=0, n_paths=1, **rates)
     core = cc.race(env, [learner], episodes=episodes, seeds=range(20))[0, :, -1]
     direct = [
-        linexp3._single_state_regret(np.array([*rates.values()]), episodes, (coin, seed))[-1]
+        linexp3._single_state_regret(np.array([*rates.values()]), episodes // 50, coin, seed)[-1]
         for seed in range(20)
     ]
     assert stats.ttest_ind(core, direct).pvalue > 0.001

@@ -1,10 +1,11 @@
 """The claims of both papers, each tested by an experiment whenever it is asked for."""
 
+from collections import ChainMap
 from collections.abc import Iterable
 from typing import Any
 
 from cmdp_core.runs import validation
-from cmdp_core.studies.checks.registry import CHECKS, Result
+from cmdp_core.studies.checks.registry import CHECKS, Check, Result
 from cmdp_core.studies.parallel import parallel_map
 
 # Each module enters its checks in CHECKS, so this is their order.
@@ -15,7 +16,8 @@ from cmdp_core.studies.checks import linear_mdps, resampling, linexp3  # noqa: F
 
 def check(key: str, /, **settings: Any) -> Result:
     """Run one check. ``CHECKS[key].defaults`` lists the settings that it takes."""
-    return CHECKS[validation.choice("key", key, CHECKS)].run(**settings)
+    chosen = CHECKS[validation.choice("key", key, CHECKS)]
+    return chosen.run(chosen.setup(**settings))
 
 
 def check_all(keys: Iterable[str] = (), *, long: bool = False, seed: int = 0) -> list[Result]:
@@ -23,4 +25,13 @@ def check_all(keys: Iterable[str] = (), *, long: bool = False, seed: int = 0) ->
     keys = [keys] if isinstance(keys, str) else keys
     chosen = [CHECKS[validation.choice("key", key, CHECKS)] for key in keys]
     chosen = chosen or [each for each in CHECKS.values() if long or not each.long]
-    return parallel_map(lambda each: each.run(seed), chosen, label="Checks")
+    alike: dict[str, list[Check]] = {}  # checks on one setup take turns, and can share its runs
+    for each in sorted(chosen, key=lambda each: -each.seconds):
+        alike.setdefault(repr(each.setup()), []).append(each)
+
+    def run(group: list[Check]) -> dict[str, Result]:
+        setup = group[0].setup(seed=seed)
+        return {each.key: each.run(setup) for each in group}
+
+    results = ChainMap(*parallel_map(run, alike.values(), label="Checks"))
+    return [results[each.key] for each in chosen]

@@ -6,12 +6,11 @@ from enum import StrEnum
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.studies.averages import Band, mean_band
+from cmdp_core.studies.averages import Band
+from cmdp_core.studies.checks.measures import CONFIDENCE
 
-CONFIDENCE = 0.99
 ROUNDING = 1e-9
 
 
@@ -129,25 +128,7 @@ class Evidence:
         return min(self.claims, key=lambda claim: [False, None, True].index(claim.outcome))
 
 
-def means(samples: Any, *, claimed: int = 1) -> Band:
-    """Student's intervals, which hold at ``claimed`` points together (Bonferroni)."""
-    return mean_band(samples, confidence=1 - (1 - CONFIDENCE) / claimed)
-
-
-def shares(events: Any) -> Band:
-    """How often an event happened, over runs on the first axis: Clopper and Pearson's interval."""
-    count, runs, tail = np.sum(events, axis=0), len(events), (1 - CONFIDENCE) / 2
-    low = np.where(count > 0, betaincinv(np.maximum(count, 1), runs - count + 1, tail), 0.0)
-    high = np.where(count < runs, betaincinv(count + 1, np.maximum(runs - count, 1), 1 - tail), 1)
-    return Band(count / runs, low, high)
-
-
 def number(value: float) -> str:
     """Three or four digits."""
     text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0:.{3 + (value > 1)}g}"
     return text.replace("-", "−")
-
-
-def checkpoints(last: int, *, first: int = 1, points: int = 60) -> Any:
-    """Whole numbers in about equal ratios."""
-    return np.unique(np.geomspace(first, last, points).round().astype(np.int64))

@@ -18,40 +18,24 @@ from cmdp_core.numerics.jit import entry
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.averages import race, seeds_from
-from cmdp_core.studies.checks.evidence import (
-    Comparison,
-    Curve,
-    Evidence,
-    Verdict,
-    checkpoints,
-    means,
-    number,
-)
-from cmdp_core.studies.checks.linear_mdps import instance
-from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim
-from cmdp_core.studies.parallel import parallel_map
+from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
+from cmdp_core.studies.checks.measures import checkpoints, means
+from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim, takes
+from cmdp_core.studies.checks.setup import Setup
 
 COINS = ("episode", "step")
 
 
 @claim("lemma-3", LINEXP3_PAPER, "Lemma 3: exponential weights", seconds=0.1)
-def auxiliary_game(
-    dim: int = 2,
-    horizon: int = 3,
-    exploration_rate: float = 0.2,
-    learning_rate: float = 0.02,
-    episodes: int = 900,
-    env: Any = None,
-    seed: int = 0,
-) -> Evidence:
+@takes("dim horizon exploration_rate learning_rate env seed", episodes=900)
+def auxiliary_game(s: Setup) -> Evidence:
     """In every state, regret on the estimated rewards is at most log(K)/η + γU + η Σ π ⟨φ, θ̂⟩²,
     where U is uniform play's, if no η |⟨φ, θ̂⟩| reaches 1. We show the layer, state and rival
     action that come closest."""
-    env, episodes = instance(env, dim, horizon), validation.integer("episodes", episodes, 1, 9999)
-    rates: Any = {"learning_rate": learning_rate, "exploration_rate": exploration_rate}
+    env, episodes = s.linear_mdp(), validation.integer("episodes", s.episodes, 1, 9999)
+    rates: Any = {"learning_rate": s.learning_rate, "exploration_rate": s.exploration_rate}
     learner = LinExp3(exploration="episode", n_paths=10, baseline=0, **rates)
-    run = simulate(env, learner, episodes=episodes, seed=seed, frames=episodes + 1)
+    run: Any = simulate(env, learner, episodes=episodes, seed=s.seed, frames=episodes + 1)
     eta, gamma, *_ = learner.parameters(env, episodes=episodes)
     sums = np.array([frame.episode * frame.q_estimates for frame in run.frames])
     scores, softmax = np.diff(sums, axis=0), np.array([f.probabilities for f in run.frames[:-1]])
@@ -69,28 +53,20 @@ def auxiliary_game(
     )
 
 
-def _under_bound(
-    env: LinearMDP, tuned: LinExp3, learner: Any, theorem: int, episodes: int, seeds: range
-) -> Evidence:
+def _under_bound(env: LinearMDP, tuned: LinExp3, theorem: int, s: Setup) -> Evidence:
     """A LinExp3 meets the bound at its own parameters; any other learner, at ``tuned``'s."""
+    learner, counts = s.learner or tuned, checkpoints(s.episodes)
     tuned = learner if isinstance(learner, LinExp3) else tuned
-    bound = linexp3_bound(env, tuned, episodes=episodes, theorem=theorem)
-    counts = checkpoints(episodes)
-    regrets = race(
-        env,
-        [learner or tuned],
-        episodes=episodes,
-        seeds=seeds,
-        measure=lambda r: r.regret[counts - 1],
-    )[0]
+    bound = linexp3_bound(env, tuned, episodes=s.episodes, theorem=theorem)
+    regrets = s.race(env, learner, lambda run: run.regret[counts - 1])
     found = Curve("mean regret", means(regrets))
     limit = Curve(f"Theorem {theorem}", bound.at(counts))
     if bound.value == math.inf:
         limit = Curve("the trivial bound HT", env.horizon * counts)
-    total = env.total_reward_weights(episodes)
+    total = env.total_reward_weights(s.episodes)
     uniform = env.evaluate(env.best_policy(total), total).value - env.evaluate(None, total).value
     note = f"Uniform play loses {number(uniform)}, and no learner over HT = {bound.trivial:,}."
-    if bound.departures or not isinstance(learner or tuned, LinExp3):
+    if bound.departures or learner is not tuned:
         note += " This learner is not Algorithm 1, so the theorem promises it nothing."
     return Evidence(
         [Comparison(Curve("episodes", counts), found, "≤", limit, at_end=True)],
@@ -101,59 +77,39 @@ def _under_bound(
 
 
 @claim("theorem-1", LINEXP3_PAPER, "Theorem 1: the regret bound", seconds=1.0)
-def theorem_1(
-    dim: int = 2,
-    horizon: int = 3,
-    episodes: int = 10_000,
-    runs: int = 3,
-    env: Any = None,
-    learner: Any = None,
-    seed: int = 0,
-) -> Evidence:
+@takes("dim horizon env learner seed", episodes=10_000, runs=3)
+def theorem_1(s: Setup) -> Evidence:
     """Algorithm 1's expected regret is at most 2TRH exp(−γβλM/K) + γH²T + ηH³d(⅓ + K/(γλ))T +
     H log(K)/η, if γ < 1, β ≤ ½ and η ≤ 2/((M + 1)H). We run the theorem's own tuning. One instance
     cannot confirm a bound: see the coin traps."""
-    tuned = LinExp3(tuning="theorem1", exploration="episode")
-    env = instance(env, dim, horizon)
-    return _under_bound(env, tuned, learner, 1, episodes, seeds_from(seed, runs))
+    return _under_bound(s.linear_mdp(), LinExp3(tuning="theorem1", exploration="episode"), 1, s)
 
 
 def _repaired(env: LinearMDP, episodes: int) -> LinExp3:
     """Theorem 2's tuning, with γ raised until η(M + 1)H/2 is about 0.9, if it was more."""
     printed = LinExp3(tuning="theorem2", exploration="episode")
-    gamma = printed.parameters(env, episodes=episodes).exploration_rate
-    factor = max(1.0, _condition(env, printed, episodes) / 0.9)
+    eta, gamma, n_paths, *_ = printed.parameters(env, episodes=episodes)
+    factor = max(1.0, eta * (n_paths + 1) * env.horizon / 2 / 0.9)
     return replace(printed, exploration_rate=min(1.0, gamma * factor))
 
 
-def _condition(env: LinearMDP, learner: LinExp3, episodes: int) -> float:
-    eta, _, n_paths, *_ = learner.parameters(env, episodes=episodes)
-    return eta * (n_paths + 1) * env.horizon / 2
-
-
 @claim("theorem-2", LINEXP3_PAPER, "Theorem 2: regret of order √T", seconds=1.4)
-def theorem_2(
-    dim: int = 2,
-    horizon: int = 3,
-    episodes: int = 10_000,
-    runs: int = 3,
-    env: Any = None,
-    learner: Any = None,
-    seed: int = 0,
-) -> Evidence:
+@takes("dim horizon env learner seed", episodes=10_000, runs=3)
+def theorem_2(s: Setup) -> Evidence:
     """If no policy visits a state less than 1/ρ as often as the best one, Kρ replaces K/(γλ) in
     Theorem 1. We run the theorem's tuning, with γ raised enough to meet its condition on η."""
-    env = instance(env, dim, horizon)
-    finite = likelihood_ratio(env, episodes=episodes) < math.inf
-    tuned = _repaired(env, episodes) if finite else LinExp3(exploration="episode", baseline=0)
-    return _under_bound(env, tuned, learner, 2, episodes, seeds_from(seed, runs))
+    env = s.linear_mdp()
+    finite = likelihood_ratio(env, episodes=s.episodes) < math.inf
+    tuned = _repaired(env, s.episodes) if finite else LinExp3(exploration="episode", baseline=0)
+    return _under_bound(env, tuned, 2, s)
 
 
 @claim("theorem-2-tuning", LINEXP3_PAPER, "Theorem 2: its tuning", Verdict.MISPRINT)
-def theorem_2_tuning(dim: int = 2, horizon: int = 3, env: Any = None) -> Evidence:
+@takes("dim horizon env")
+def theorem_2_tuning(s: Setup) -> Evidence:
     """For large T the tuning meets η ≤ 2/((M + 1)H). But η(M + 1)H/2 grows like log T. A γ larger
     by that factor meets it, and costs the bound a factor of order log T."""
-    env, lengths = instance(env, dim, horizon), np.geomspace(1e3, 1e12, 10).round()
+    env, lengths = s.linear_mdp(), np.geomspace(1e3, 1e12, 10).round()
     # Rewards that never change have the same ρ at every T, so one pass over them is enough.
     rho, log_k = likelihood_ratio(env), math.log(env.n_actions)
     if rho == math.inf:
@@ -172,7 +128,8 @@ def theorem_2_tuning(dim: int = 2, horizon: int = 3, env: Any = None) -> Evidenc
 
 
 @claim("coin-trap", LINEXP3_PAPER, "Algorithm 1: the coin trap", Verdict.MISPRINT, seconds=0.8)
-def trap_bias(episodes: int = 50_000, runs: int = 8, seed: int = 0) -> Evidence:
+@takes("seed", episodes=50_000, runs=8)
+def trap_bias(s: Setup) -> Evidence:
     """Over a run, the estimates of an action's Q average to its true Q. On the coin trap
     Algorithm 1 goes on undervaluing the best first action, and never takes it up. Here η = 0.001,
     γ = 0.1, and the inverse is exact."""
@@ -180,21 +137,23 @@ def trap_bias(episodes: int = 50_000, runs: int = 8, seed: int = 0) -> Evidence:
     for coin in COINS:
         rates: Any = {"learning_rate": 0.001, "exploration_rate": 0.1, "baseline": 0}
         learner = LinExp3(exploration=coin, inverse="exact", **rates)
-        play = partial(_trap_errors, env, learner, episodes)
-        counts, errors, regret = zip(*parallel_map(play, seeds_from(seed, runs)), strict=True)
+        runs = s.repeat(partial(_trap_history, env, learner, s.episodes))
+        counts, errors, regret = runs.swapaxes(0, 1)
         found = Curve(f"mean estimate − mean Q, {coin} coin", means(errors))
         x, zero = Curve("episodes", counts[0]), Curve("zero", 0.0)
         comparisons.append(Comparison(x, found, "=", zero, tolerance=0.06, at_end=True))
-        regrets.append(f"{number(np.mean(regret) / episodes)} with the {coin} coin")
+        regrets.append(f"{number(regret[:, -1].mean() / s.episodes)} with the {coin} coin")
     note = f"Regret per episode was {' and '.join(regrets)}."
     return Evidence(comparisons[:1], corrected=comparisons[1:], note=note)
 
 
-def _trap_errors(env: LinearMDP, learner: LinExp3, episodes: int, seed: int) -> Any:
-    run = simulate(env, learner, episodes=episodes, seed=seed, frames=60)
+def _trap_history(env: LinearMDP, learner: LinExp3, episodes: int, seed: int) -> Floats:
+    """(3, moments): the episode, the error in the best first action's Q, and the regret."""
+    run = simulate(env, learner, episodes=episodes, seed=seed, frames=30)
     frames: Any = [frame for frame in run.frames if frame.episode >= episodes / 20]
     errors = [(frame.q_estimates - frame.q_true)[0, :, 1].mean() for frame in frames]
-    return [frame.episode for frame in frames], errors, run.regret[-1]
+    counts = np.array([frame.episode for frame in frames])
+    return np.array([counts, errors, run.regret[counts - 1]])
 
 
 def _both_coins(counts: Any, regrets: Any, bound: float, unmet: Any) -> Evidence:
@@ -208,15 +167,14 @@ def _both_coins(counts: Any, regrets: Any, bound: float, unmet: Any) -> Evidence
 
 
 @claim("coin-trap-long", LINEXP3_PAPER, "Theorem 1 on the coin trap", Verdict.MISPRINT, seconds=60)
-def trap_regret(episodes: int = 10_000_000, runs: int = 4, seed: int = 0) -> Evidence:
+@takes("runs seed", episodes=10_000_000)
+def trap_regret(s: Setup) -> Evidence:
     """Theorem 1's bound holds on the coin trap, with its own tuning. To afford the run we use the
     exact inverse, the limit of MGR. The step coin stays under the bound; we claim no theorem."""
-    env, counts = coin_trap(), np.linspace(0, episodes, 51)[1:].round().clip(1).astype(np.int64)
+    env, counts = coin_trap(), np.linspace(0, s.episodes, 51)[1:].round().clip(1).astype(np.int64)
     learners = [LinExp3(tuning="theorem1", exploration=coin, inverse="exact") for coin in COINS]
-    bound, seeds = linexp3_bound(env, learners[0], episodes=episodes), seeds_from(seed, runs)
-    regrets = race(
-        env, learners, episodes=episodes, seeds=seeds, measure=lambda run: run.regret[counts - 1]
-    )
+    bound = linexp3_bound(env, learners[0], episodes=s.episodes)
+    regrets = [s.race(env, learner, lambda run: run.regret[counts - 1]) for learner in learners]
     return _both_coins(counts, regrets, bound.tuned_value, bound.failed)
 
 
@@ -245,16 +203,14 @@ def play_single_state(
     return total
 
 
-def _single_state_regret(rates: Floats, episodes: int, job: tuple[str, int]) -> list[float]:
-    """The regret after each fiftieth of the run. The rewards change after ten."""
-    rng, leads, value, regrets = np.random.default_rng(job[1]), np.zeros(2), 0.0, []
+def _single_state_regret(rates: Floats, length: int, coin: str, seed: int) -> list[float]:
+    """The regret after each of 50 parts of this length. The rewards change after ten."""
+    rng, leads, value, regrets = np.random.default_rng(seed), np.zeros(2), 0.0, []
     with task("Single-state trap") as report:
         for part in range(1, 51):
-            value += play_single_state(
-                leads, rates, job[0] == "episode", part > 10, episodes // 50, rng
-            )
+            value += play_single_state(leads, rates, coin == "episode", part > 10, length, rng)
             late = max(part - 10, 0)
-            regrets.append(max(part - 0.4 * late, late) * (episodes // 50) - value)
+            regrets.append(max(part - 0.4 * late, late) * length - value)
             report(part / 50)
     return regrets
 
@@ -262,14 +218,14 @@ def _single_state_regret(rates: Floats, episodes: int, job: tuple[str, int]) -> 
 @claim(
     "single-state-trap", LINEXP3_PAPER, "Theorem 1, one first state", Verdict.MISPRINT, seconds=30
 )
-def single_state_trap(episodes: int = 100_000_000, runs: int = 4, seed: int = 0) -> Evidence:
+@takes("runs seed", episodes=100_000_000)
+def single_state_trap(s: Setup) -> Evidence:
     """Theorem 1's bound holds on a trap layered exactly as in the paper: single first and last
     states, d = 1, H = 3, K = 2 and λ = ½. We simulate it directly, with the exact inverse."""
-    counts = np.arange(1, 51) * (validation.integer("episodes", episodes, 50) // 50)
+    counts = np.arange(1, 51) * (validation.integer("episodes", s.episodes, 50) // 50)
     length, spread = int(counts[-1]), 4 * math.log(2)  # dK log(K)/λ
     gamma = math.cbrt(spread / length)
     eta = math.log(2) / (3 * math.cbrt(spread * length**2))
     bound = 27 * gamma * length + 3 * math.cbrt(length * math.log(2) ** 2 / 4) + 12 * length**0.5
-    jobs = [(coin, run_seed) for coin in COINS for run_seed in seeds_from(seed, runs)]
-    regrets = parallel_map(partial(_single_state_regret, np.array([eta, gamma]), length), jobs)
-    return _both_coins(counts, np.reshape(regrets, (2, runs, -1)), bound, ())
+    play = partial(_single_state_regret, np.array([eta, gamma]), length // 50)
+    return _both_coins(counts, [s.repeat(partial(play, coin)) for coin in COINS], bound, ())

@@ -1,35 +1,17 @@
 """The first paper's links and its Online Newton Step: claims that hold on every path."""
 
-from typing import Any
-
 import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.estimators import ONS
-from cmdp_core.contextual.instances import random_cmdp, river
 from cmdp_core.contextual.links import Link, logit_alpha
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs import validation
-from cmdp_core.studies.checks.evidence import (
-    Comparison,
-    Curve,
-    Evidence,
-    Verdict,
-    checkpoints,
-    number,
-)
-from cmdp_core.studies.checks.registry import GLORL_PAPER, claim
-from cmdp_core.studies.coverage import Samples, next_state_laws
-
-
-def instance(env: Any, link: Any, dim: int, horizon: int = 3, **sizes: Any) -> ContextualMDP:
-    """The user's own; or else the river, or for the user's own link a random model."""
-    if env is None:
-        build: Any = random_cmdp if isinstance(link, Link) else river
-        return build(link, dim=dim, horizon=horizon, **sizes)
-    if not isinstance(env, ContextualMDP):
-        raise ValueError(f"env must be a contextual MDP, such as river(), not {env!r}.")
-    return env
+from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
+from cmdp_core.studies.checks.measures import checkpoints
+from cmdp_core.studies.checks.registry import GLORL_PAPER, claim, takes
+from cmdp_core.studies.checks.setup import Setup
+from cmdp_core.studies.coverage import Samples, next_state_laws, samples_at
 
 
 def one_pair(env: ContextualMDP, samples: int, seed: int) -> tuple[Floats, Samples]:
@@ -38,8 +20,7 @@ def one_pair(env: ContextualMDP, samples: int, seed: int) -> tuple[Floats, Sampl
     if env.stream.adversarial:
         env = env.replace(contexts="corners")
     contexts = env.draw_contexts(samples, seed=seed)
-    below = next_state_laws(env.link, weights, contexts).T[:-1].cumsum(axis=0)
-    return weights, Samples(contexts, (below <= np.random.default_rng(seed).random(samples)).sum(0))
+    return weights, samples_at(env.link, weights, contexts, np.random.default_rng(seed))
 
 
 def furthest(env: ContextualMDP, direction: Floats) -> Floats:
@@ -50,71 +31,61 @@ def furthest(env: ContextualMDP, direction: Floats) -> Floats:
     return env.problem.norm_bound * direction / np.maximum(lengths, 1e-100)
 
 
-def curvatures(link: str | Link, n_states: int, bounds: Floats, seed: int) -> Floats:
-    """(2, bounds): the extreme eigenvalues of ∇²Φ, by differences, at corners and inside."""
-    rows, step = validation.integer("n_states", n_states, 2, 50) - (link != "linear"), 1e-4
+def curvatures(link: str | Link, s: Setup) -> tuple[Curve, Curve, Curve]:
+    """Bounds on the scores, and the least and greatest eigenvalue of ∇²Φ within each.
+
+    We take differences of the link, at the corners and inside.
+    """
+    rows, step = validation.integer("n_states", s.n_states, 2, 50) - (link != "linear"), 1e-4
+    bounds = np.linspace(0, s.score_bound, 21)[1:]
     corners = np.where(np.arange(rows) < np.arange(rows + 1)[:, None], -1.0, 1.0)
-    inside = np.random.default_rng(seed).uniform(-1, 1, (50, rows))
+    inside = np.random.default_rng(s.seed).uniform(-1, 1, (50, rows))
     scores = np.multiply.outer(bounds, np.vstack([corners, 0 * corners[:1], inside]))
     ahead, behind = (
         next_state_laws(link, np.eye(rows), scores[:, :, None] + move * np.eye(rows))[..., :rows]
         for move in (step, -step)
     )
     eigenvalues = np.linalg.eigvalsh((ahead - behind) / (2 * step))
-    return np.array([eigenvalues.min(axis=(1, 2)), eigenvalues.max(axis=(1, 2))])
-
-
-def _bounds(score_bound: float) -> Curve:
-    largest = validation.number("score_bound", score_bound, 0, 6, ends="(]")
-    return Curve("largest score BR", np.linspace(0, largest, 21)[1:])
+    least = Curve("least curvature", eigenvalues.min(axis=(1, 2)))
+    most = Curve("greatest curvature", eigenvalues.max(axis=(1, 2)))
+    return Curve("largest score BR", bounds), least, most
 
 
 @claim("curvature", GLORL_PAPER, "Assumptions 2.1, 2.2: α and β")
-def curvature(
-    link: Any = "linear", n_states: int = 3, score_bound: float = 3.0, seed: int = 0
-) -> Evidence:
+@takes("link score_bound seed", n_states=3)
+def curvature(s: Setup) -> Evidence:
     """The link's curvature lies between α and β. The linear link has α = β = 1. The logit link
     has β = 1, and here takes the exact α that our learners use."""
-    x = _bounds(score_bound)
-    least, most = curvatures(link, n_states, x.values, seed)
-    alpha, beta = (link.alpha, link.beta) if isinstance(link, Link) else (1.0, 1.0)
-    alphas = [logit_alpha(n_states, b) for b in x.values] if link == "logit" else alpha
-    return Evidence(
-        [
-            Comparison(x, Curve("least curvature", least), "≥", Curve("α", alphas), tolerance=1e-8),
-            Comparison(x, Curve("greatest curvature", most), "≤", Curve("β", beta), tolerance=1e-8),
-        ]
-    )
+    x, least, most = curvatures(s.link, s)
+    alpha, beta = (s.link.alpha, s.link.beta) if isinstance(s.link, Link) else (1.0, 1.0)
+    alphas = [logit_alpha(s.n_states, b) for b in x.values] if s.link == "logit" else alpha
+    above = Comparison(x, least, "≥", Curve("α", alphas), tolerance=1e-8)
+    return Evidence([above, Comparison(x, most, "≤", Curve("β", beta), tolerance=1e-8)])
 
 
 @claim("example-2.4", GLORL_PAPER, "Example 2.4: the logit link's α", Verdict.MISPRINT)
-def logit_constants(n_states: int = 3, score_bound: float = 3.0, seed: int = 0) -> Evidence:
+@takes("score_bound seed", n_states=3)
+def logit_constants(s: Setup) -> Evidence:
     """The logit link has α = 1/(exp(BR) S²) and β = 1. With three or more states the true α
     falls like exp(−2BR), so the printed one is too large once scores are."""
-    x = _bounds(score_bound)
-    least, most = curvatures("logit", n_states, x.values, seed)
-    found = Curve("least curvature", least)
-    printed = Curve("printed α", np.exp(-x.values) / n_states**2)
-    exact = Curve("exact α", [logit_alpha(n_states, bound) for bound in x.values])
+    x, least, most = curvatures("logit", s)
+    printed = Curve("printed α", np.exp(-x.values) / s.n_states**2)
+    exact = Curve("exact α", [logit_alpha(s.n_states, bound) for bound in x.values])
     return Evidence(
-        [
-            Comparison(x, found, "≥", printed, log="y"),
-            Comparison(x, Curve("greatest curvature", most), "≤", Curve("β", 1.0)),
-        ],
-        corrected=[Comparison(x, found, "≥", exact, log="y")],
+        [Comparison(x, least, "≥", printed, log="y"), Comparison(x, most, "≤", Curve("β", 1.0))],
+        corrected=[Comparison(x, least, "≥", exact, log="y")],
     )
 
 
 @claim("lemma-3.2", GLORL_PAPER, "Lemma 3.2: one Newton step", seconds=0.1)
-def one_step(
-    link: Any = "linear", dim: int = 2, samples: int = 500, env: Any = None, seed: int = 0
-) -> Evidence:
+@takes("link dim env seed", samples=500)
+def one_step(s: Setup) -> Evidence:
     """⟨g, (W − W*)x⟩ is at most the fall in ‖W − W*‖² over 2η, plus 2η xᵀZ⁻¹x, all in the norm of
     the new Z. This is linear in W*, so at each step we take the worst feasible one. We restore
     the squares and the inverse, which our copy lacks."""
-    env = instance(env, link, dim)
+    env = s.contextual_mdp()
     ons, ratios = ONS.for_problem(env.problem), []
-    for x in one_pair(env, samples, seed)[1].contexts:
+    for x in one_pair(env, s.samples, s.seed)[1].contexts:
         next_state = x.argmax() % env.n_states  # no feasible W fits this, so projections abound
         error = (ons.predict(x) - np.eye(env.n_states)[next_state])[: ons.family.n_rows]
         step = ons.step(x, next_state)
@@ -124,18 +95,17 @@ def one_step(
         excess = error @ before @ x - fall / (2 * ons.step_size)
         ratios.append(excess / max(2 * ons.step_size * x @ np.linalg.solve(step.matrix, x), 1e-12))
     worst = Curve("excess over the fall, in units of 2η xᵀZ⁻¹x", ratios)
-    steps = Curve("samples", np.arange(1, samples + 1))
+    steps = Curve("samples", np.arange(1, s.samples + 1))
     return Evidence([Comparison(steps, worst, "≤", Curve("the lemma", 1.0), log="x")])
 
 
 @claim("lemma-3.3", GLORL_PAPER, "Lemma 3.3: the elliptical potential", seconds=0.03)
-def potential(
-    link: Any = "linear", dim: int = 2, samples: int = 1000, env: Any = None, seed: int = 0
-) -> Evidence:
+@takes("link dim samples env seed")
+def potential(s: Setup) -> Evidence:
     """Σ xᵀZ⁻¹x ≤ (2/ηα) log det(Z/λ), where each Z already holds its own x. We restore the
     inverse, which our copy lacks."""
-    env = instance(env, link, dim)
-    _, data = one_pair(env, samples, seed)
+    env = s.contextual_mdp()
+    _, data = one_pair(env, s.samples, s.seed)
     ons, matrices = ONS.for_problem(env.problem), []
     for sample in zip(*data, strict=True):
         ons.update(*sample)
@@ -143,7 +113,7 @@ def potential(
     total = Curve("Σ xᵀZ⁻¹x", np.cumsum(leverages(np.array(matrices), data.contexts)))
     log_det = np.linalg.slogdet(np.array(matrices) / ons.regularizer)[1]
     limit = Curve("the lemma", 2 / (ons.step_size * ons.family.alpha) * log_det)
-    steps = Curve("samples", np.arange(1, samples + 1))
+    steps = Curve("samples", np.arange(1, s.samples + 1))
     return Evidence([Comparison(steps, total, "≤", limit, log="x")])
 
 
@@ -158,14 +128,13 @@ def gram(contexts: Floats) -> Floats:
 
 
 @claim("eq-14", GLORL_PAPER, "Eq 14: the error in the next state's law")
-def law_error(
-    link: Any = "linear", dim: int = 2, samples: int = 10_000, env: Any = None, seed: int = 0
-) -> Evidence:
+@takes("link dim env seed", samples=10_000)
+def law_error(s: Setup) -> Evidence:
     """‖p − p̂‖₁ ≤ β√S ‖W* − W‖ ‖x‖, in the norms of Z and Z⁻¹; and while the set holds, √γ may
     stand for ‖W* − W‖. Each point is the worst of 50 contexts. An error cannot exceed 2."""
-    env = instance(env, link, dim)
-    truth, data = one_pair(env, samples, seed)
-    ons, counts, probes = ONS.for_problem(env.problem), checkpoints(samples), data.contexts[:50]
+    env = s.contextual_mdp()
+    truth, data = one_pair(env, s.samples, s.seed)
+    ons, counts, probes = ONS.for_problem(env.problem), checkpoints(s.samples), data.contexts[:50]
     laws, rows = next_state_laws(env.link, truth, probes), []
     for count in counts:
         ons.update(*(part[ons.n_samples : count] for part in data))
@@ -188,18 +157,17 @@ def law_error(
 
 
 @claim("appendix-a", GLORL_PAPER, "Theorem 4.6's proof: unvisited pairs", Verdict.MISPRINT)
-def unvisited_pair(
-    dim: int = 2, horizon: int = 6, episodes: int = 10_000, seed: int = 0
-) -> Evidence:
+@takes("dim seed", horizon=6, episodes=10_000)
+def unvisited_pair(s: Setup) -> Evidence:
     """The proof bounds Σ xᵀZ⁻¹x over all episodes by (1 + H) d log(1 + KH), for every pair. But
     the Z of an unreachable pair never grows. Over the episodes that visit a pair the bound is
     right. This is a gap in the proof, not a counterexample to the theorem."""
-    contexts = river(dim=dim, horizon=horizon).draw_contexts(episodes, seed=seed)
-    counts, identity = checkpoints(episodes), np.eye(contexts.shape[1])
+    contexts = s.contextual_mdp().draw_contexts(s.episodes, seed=s.seed)
+    counts, identity = checkpoints(s.episodes), np.eye(contexts.shape[1])
     before = identity + gram(np.vstack([0 * contexts[:1], contexts[:-1]]))
     never, always = (np.cumsum(leverages(z, contexts))[counts - 1] for z in (identity, before))
     x = Curve("episodes", counts)
-    limit = Curve("the proof's bound", (1 + horizon) * dim * np.log1p(horizon * counts))
+    limit = Curve("the proof's bound", (1 + s.horizon) * s.dim * np.log1p(s.horizon * counts))
     return Evidence(
         [Comparison(x, Curve("Σ xᵀZ⁻¹x, never visited", never), "≤", limit, log="xy")],
         corrected=[Comparison(x, Curve("Σ xᵀZ⁻¹x, over visits", always), "≤", limit, log="xy")],

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.runs.learners import label_of
-from cmdp_core.studies.checks.evidence import CONFIDENCE, Comparison, Verdict
+from cmdp_core.studies.checks.evidence import Comparison, Verdict
+from cmdp_core.studies.checks.measures import CONFIDENCE
 from cmdp_core.studies.checks.registry import Result
 from cmdp_core.viz import draw
 from cmdp_core.viz.panel import Axis, Panel

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from cmdp_core.studies.sweep import columns_of, curves, sweep_exponents
+from cmdp_core.studies.exponents import columns_of, curves, sweep_exponents
 from cmdp_core.viz import draw, palette
 from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.pictures.words import counted

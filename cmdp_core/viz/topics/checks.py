@@ -3,6 +3,7 @@
 from typing import Any
 
 from cmdp_core.studies.averages import seeds_from
+from cmdp_core.studies.checks import check as run_check
 from cmdp_core.studies.checks import check_all
 from cmdp_core.studies.checks.registry import CAVEAT, CHECKS, Check
 from cmdp_core.studies.sweep import sweep
@@ -91,7 +92,7 @@ def scene(s: Settings) -> Scene:
         return _list(s)
     if s.view == "sweep":
         return _sweep(s)
-    return check_plot(QUICK[s.view].run(s.seed, **_given(QUICK[s.view], s)))
+    return check_plot(run_check(s.view, seed=s.seed, **_given(QUICK[s.view], s)))
 
 
 def _given(check: Check, s: Settings) -> dict[str, Any]:
