@@ -22,6 +22,10 @@ def test_the_list_opens_each_check_at_the_verdict_that_it_shows():
             assert not scene.non_finite()
 
 
+def test_the_list_is_not_rerun_for_a_control_that_it_does_not_show():
+    assert TOPIC.draw(seed=1, radius_scale=0.5) is TOPIC.draw(seed=1)
+
+
 def test_the_picture_shows_the_measured_numbers_and_the_correction():
     claim = cc.check("cross-terms", n_paths=20).evidence.claims[0]
     scene = TOPIC.draw(view="cross-terms", n_paths=20)

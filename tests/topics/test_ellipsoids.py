@@ -7,7 +7,8 @@ from cmdp_core.viz.pictures.confidence import SetFrames, set_panel
 from cmdp_core.viz.pictures.set_sizes import semi_axes_panel
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.ellipsoids import TOPIC, truth_of
+from cmdp_core.viz.topics.ellipsoids import TOPIC
+from cmdp_core.viz.topics.ellipsoids_views import truth_of
 
 LINKS = ["linear", "logit"]
 SETS = {

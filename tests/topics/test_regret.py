@@ -4,8 +4,9 @@ from scipy import stats
 
 import cmdp_core as cc
 from cmdp_core.contextual.contexts import STREAMS
+from cmdp_core.viz.pictures.instances import model_of
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.regret import TOPIC, instance
+from cmdp_core.viz.topics.regret import TOPIC
 
 TIGHT, BLIND = "GL-ORL (tight set), proved here", "Context-blind UCBVI, heuristic"
 
@@ -56,7 +57,7 @@ def test_the_papers_constants_flatten_in_nine_runs_of_ten():
     """Runs this long are nearly alike, so a 90% prediction interval stands in for 20 seeds."""
     s = Settings(**TOPIC.values("paper"))
     paper, uniform = cc.race(
-        instance(s),
+        model_of(s),
         [cc.GLORL(confidence_set="paper"), cc.Uniform()],
         episodes=s.episodes,
         seeds=range(4),

@@ -1,9 +1,15 @@
 """The contextual MDPs that pages offer: their controls, and what must be said about them."""
 
+from typing import Any
+
+import numpy as np
+
 from cmdp_core.contextual.contexts import STREAMS
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.instances import clinic, random_cmdp, river
+from cmdp_core.contextual.hard import hard_instance
+from cmdp_core.contextual.instances import clinic, random_cmdp, river, river_swim
 from cmdp_core.numerics.arrays import Floats
+from cmdp_core.viz.pictures.words import counted
 from cmdp_core.viz.settings import DIM, Choice, Integer, Number
 from cmdp_core.viz.topic import Settings
 
@@ -54,24 +60,49 @@ RADIUS_SCALE = Number(
 
 
 def model_of(s: Settings) -> ContextualMDP:
-    """The model that ``INSTANCE``, ``STATES``, ``TYPES``, the link, horizon and seed ask for."""
-    if s.instance == "clinic":
-        return clinic(s.link, horizon=s.horizon)
-    sizes = {"n_states": s.n_states, "dim": s.dim, "horizon": s.horizon}
-    if s.instance == "river":
-        return river(s.link, **sizes)
-    return random_cmdp(s.link, seed=s.seed, **sizes)
+    """The model that a page's settings ask for. Those that it lacks keep the model's defaults."""
+
+    def given(*keys: str) -> dict[str, Any]:
+        return {key: value for key, value in vars(s).items() if key in keys}
+
+    sizes = given("n_states", "n_actions", "dim", "horizon")
+    match s.instance:
+        case "river":
+            return river(s.link, **sizes, **given("contexts"))
+        case "random":
+            return random_cmdp(s.link, **sizes, **given("contexts", "seed"))
+        case "clinic":
+            return clinic(s.link, **given("contexts", "horizon"))
+        case "hard":
+            return hard_instance(s.link, **sizes, **given("gap", "seed"))
+    return river_swim()
+
+
+def crossings(env: ContextualMDP, contexts: Floats) -> int:
+    """In how many of ``contexts`` the best start on a river is a stroke, and not to drift."""
+    return sum(env.optimal_policy(x)[0, 0] > 0 for x in contexts)
 
 
 def notices_of(env: ContextualMDP, contexts: Floats) -> list[str]:
     """What to say on a page that shows ``env`` at these ``contexts``."""
-    if env.name == "River" and not any(env.optimal_policy(x)[0, 0] for x in contexts):
+    if env.name == "River" and not crossings(env, contexts):
         return [
             f"Crossing {env.n_states} states does not pay in {env.horizon} steps: "
             f"at {'the context' if len(contexts) == 1 else 'every context'} shown, the best start "
             "is to drift."
         ]
     return [INVENTED] if env.name == "Clinic" else []
+
+
+def stream_notices(env: ContextualMDP) -> list[str]:
+    """What to say on a page that runs learners on the whole stream of contexts."""
+    contexts = np.eye(env.dim) if env.stream.adversarial else env.draw_contexts(4000)[::167]
+    if env.name != "River" or (pays := crossings(env, contexts)) > len(contexts) / 2:
+        return []
+    return [
+        f"Crossing this river pays in {pays} of {counted(len(contexts), 'typical context')}. "
+        "Elsewhere it is best to drift, so there is little to explore for."
+    ]
 
 
 def context_words(env: ContextualMDP, x: Floats) -> str:

@@ -1,27 +1,19 @@
 """The checks page: every claim with its verdict, one claim with its controls, or a sweep."""
 
+from functools import lru_cache
 from typing import Any
 
-from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.checks import check as run_check
 from cmdp_core.studies.checks import check_all
 from cmdp_core.studies.checks.registry import CAVEAT, CHECKS, Check
-from cmdp_core.studies.sweep import sweep
 from cmdp_core.viz.panel import Table
 from cmdp_core.viz.pictures.checks import COLUMNS, check_plot, row_of, tally
-from cmdp_core.viz.pictures.sweep import sweep_plot
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, HORIZON, LINK, SEED, Choice, Number, Setting, Steps
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_core.viz.topics import checks_sweep
 
 QUICK = {key: check for key, check in CHECKS.items() if not check.long}
-SWEEP_SEEDS, SWEEP_EPISODES = 6, 10_000
-GRIDS = {
-    "episodes": [1_000, 3_000, 10_000, 30_000],
-    "dim": [2, 4, 6, 8],
-    "horizon": [3, 5, 7, 10],
-    "n_actions": [2, 3, 5, 8],
-}
 
 
 def _for_checks(setting: Setting, *also: str) -> Setting:
@@ -89,9 +81,9 @@ PASSED = [
 
 def scene(s: Settings) -> Scene:
     if s.view == "all":
-        return _list(s)
+        return _list(s.seed)
     if s.view == "sweep":
-        return _sweep(s)
+        return checks_sweep.scene(s)
     return check_plot(run_check(s.view, seed=s.seed, **_given(QUICK[s.view], s)))
 
 
@@ -107,51 +99,30 @@ def _given(check: Check, s: Settings) -> dict[str, Any]:
     return given
 
 
-def _list(s: Settings) -> Scene:
-    results = check_all(seed=s.seed)
+@lru_cache(maxsize=16)  # the controls of single checks stay in the link, and do not affect the list
+def _list(seed: int) -> Scene:
+    results = check_all(seed=seed)
     unrun = [
         [check.title, check.source, "not run here", f"cmdp-lab check {check.key}"]
         for check in CHECKS.values()
         if check.long
     ]
     table = Table(
-        f"{len(results)} claims, each tested just now",
+        f"{len(results)} claims, each tested on this computer",
         COLUMNS,
         [*map(row_of, results), *unrun],
         about="Choose a claim to see its statement, its picture and its controls. Scroll for more.",
         says=f"{tally(results)}. A simulation is evidence, not proof.",
-        opens=[TOPIC.values(view=result.check.key, seed=s.seed) for result in results],
+        opens=[TOPIC.values(view=result.check.key, seed=seed) for result in results],
     )
     return Scene([table])
-
-
-def _sweep_settings(s: Settings) -> dict[str, Any]:
-    env, _, link = s.instance.partition("-")
-    fixed = {"env": env, "dim": s.dim, "horizon": s.horizon} | ({"link": link} if link else {})
-    fixed["episodes"] = round(s.length * SWEEP_EPISODES)
-    factor = s.length if s.vary == "episodes" else 1
-    return fixed | {s.vary: [round(factor * value) for value in GRIDS[s.vary]]}
-
-
-def _sweep(s: Settings) -> Scene:
-    settings, count = _sweep_settings(s), max(2, round(s.effort * SWEEP_SEEDS))
-    table = sweep(seeds=seeds_from(s.seed, count), **settings)
-    learner = (
-        "LinExp3, tuned for each cell (heuristic)"
-        if s.instance == "invest"
-        else "GL-ORL with the tight set"
-    )
-    fixed = ", ".join(f"{name} {value}" for name, value in settings.items() if name != s.vary)
-    return sweep_plot(table, about=f"{learner}; {fixed}; {count} seeds.")
 
 
 def cost(s: Settings) -> Cost:
     if s.view == "all":
         return Cost(sum(check.seconds for check in QUICK.values()), "nothing")
     if s.view == "sweep":
-        seconds = {"river-linear": 0.4, "invest": 1.5}.get(s.instance, 0.8) * s.effort * s.length
-        seconds *= (1 + s.dim / 5) * (s.horizon + 3) / 8 * (1 if s.vary == "episodes" else 2.5)
-        return Cost(seconds * (s.length**0.5 if s.instance == "invest" else 1), _LOWER)
+        return Cost(checks_sweep.seconds(s), _LOWER)
     check = QUICK[s.view]
     given, seconds = _given(check, s), check.seconds
     for name, power in ("runs", 1), ("episodes", 1), ("samples", 1), ("horizon", 1), ("dim", 0.7):
@@ -202,23 +173,7 @@ TOPIC = Topic(
             options={"all": "All claims", "sweep": "A sweep of your own"}
             | {key: check.title for key, check in QUICK.items()},
         ),
-        Choice(
-            "instance",
-            "Instance",
-            "river-linear",
-            main=True,
-            when={"view": ["sweep"]},
-            options={"river-linear": "River", "river-logit": "Logit river", "invest": "Invest"},
-            help="GL-ORL plays the river, and LinExp3 plays invest.",
-        ),
-        Choice(
-            "vary",
-            "Vary",
-            "episodes",
-            main=True,
-            when={"view": ["sweep"]},
-            options={"episodes": "Episodes", "dim": "d", "horizon": "H", "n_actions": "Actions"},
-        ),
+        *checks_sweep.SETTINGS,
         *PASSED,
         Steps(
             "effort",

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.contextual.hard import Informed
 from cmdp_core.contextual.learners import CONFIDENCE_SETS, GLORL, BlindUCBVI, PosteriorSampling
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Greedy, Uniform
@@ -36,8 +37,10 @@ GAP = Steps(
 )
 
 
-def learner(key: str, radius_scale: float = 1.0) -> Any:
-    """Any learner of ``LABELS`` but the informed one, which must be told a gap."""
+def learner(key: str, gap: float, radius_scale: float = 1.0) -> Any:
+    """A learner of ``LABELS``. Only the informed one is told the hard family's ``gap``."""
+    if key == "informed":
+        return Informed(gap=gap)
     if key in CONFIDENCE_SETS:
         return GLORL(confidence_set=key, radius_scale=radius_scale)
     return _OTHERS[key]()

@@ -4,16 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.contextual.contexts import STREAMS
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.hard import Informed, hard_instance
-from cmdp_core.contextual.instances import clinic, random_cmdp, river, river_swim
 from cmdp_core.contextual.learners import CONFIDENCE_SETS
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import race, seeds_from
+from cmdp_core.viz.pictures.instances import CONTEXTS, INSTANCE, INVENTED, model_of, stream_notices
 from cmdp_core.viz.pictures.race import Race, coverage_panel, race_panels
 from cmdp_core.viz.pictures.regret import episodes_to_draw
-from cmdp_core.viz.pictures.words import counted
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.settings import (
     DIM,
@@ -34,12 +31,9 @@ STREAMED = ("river", "clinic", "random")
 
 
 def scene(s: Settings) -> Scene:
-    env, marks = instance(s), racing.marks(s)
+    env, marks = model_of(s), racing.marks(s)
     keys = [key for key in s.learners if key != "informed" or s.instance == "hard"] or ["uniform"]
-    learners = [
-        Informed(gap=s.gap) if key == "informed" else racing.learner(key, s.radius_scale)
-        for key in keys
-    ]
+    learners = [racing.learner(key, s.gap, s.radius_scale) for key in keys]
     log = s.axes == "log"
     episodes = episodes_to_draw(s.episodes, marks, log=log)
 
@@ -54,20 +48,6 @@ def scene(s: Settings) -> Scene:
     if s.radius_scale != 1 and set(keys) & set(CONFIDENCE_SETS):
         panels += [coverage_panel(results, log=log)]
     return Scene(panels, clock("Episode", marks), notices=_notices(s, env))
-
-
-def instance(s: Settings) -> ContextualMDP:
-    sizes = racing.sizes(s)
-    match s.instance:
-        case "river":
-            return river(s.link, contexts=s.contexts, **sizes)
-        case "random":
-            return random_cmdp(s.link, contexts=s.contexts, seed=s.seed, **sizes)
-        case "clinic":
-            return clinic(s.link, contexts=s.contexts, horizon=s.horizon)
-        case "hard":
-            return hard_instance(s.link, gap=s.gap, seed=s.seed, **sizes)
-    return river_swim()
 
 
 def _about(s: Settings, env: ContextualMDP) -> str:
@@ -90,15 +70,7 @@ def _notices(s: Settings, env: ContextualMDP) -> list[str]:
             "The adversary picks contexts from each learner's own visits, so here the "
             "learners do not meet the same contexts."
         ]
-    if s.instance == "river":
-        contexts = np.eye(env.dim) if env.stream.adversarial else env.draw_contexts(4000)[::167]
-        pays = sum(env.optimal_policy(x)[0, 0] > 0 for x in contexts)
-        if pays <= len(contexts) / 2:
-            notices += [
-                f"Crossing this river pays in {pays} of {counted(len(contexts), 'typical context')}"
-                ". Elsewhere it is best to drift, so there is little to explore for."
-            ]
-    return notices
+    return notices + stream_notices(env)
 
 
 def cost(s: Settings) -> Cost:
@@ -154,19 +126,10 @@ TOPIC = Topic(
     key="regret",
     title="Who stops making mistakes?",
     settings=[
-        Choice(
-            "instance",
-            "Instance",
-            "river",
-            options={
-                "river": "River",
-                "clinic": "Clinic (invented)",
-                "random": "Random",
-                "hard": "Hard instance",
-                "riverswim": "RiverSwim",
-            },
-            help="RiverSwim is the published benchmark: six states, 20 steps and no context.",
-            main=True,
+        INSTANCE.but(
+            options={**INSTANCE.options, "hard": "Hard instance", "riverswim": "RiverSwim"},
+            help=f"{INVENTED} RiverSwim is the published benchmark: six states, 20 steps and no "
+            "context.",
         ),
         Several(
             "learners",
@@ -178,16 +141,7 @@ TOPIC = Topic(
         ),
         racing.AXES.but(main=True),
         EPISODES.but(default=3000),
-        Choice(
-            "contexts",
-            "Contexts",
-            "dirichlet",
-            options={
-                key: f"{key.capitalize()}: {words.split(': ')[-1]}"
-                for key, words in STREAMS.items()
-            },
-            when={"instance": STREAMED},
-        ),
+        CONTEXTS.but(main=False, when={"instance": STREAMED}),
         LINK.but(main=False, when={"instance": (*SIZED, "clinic")}),
         Steps(
             "radius_scale",

@@ -1,0 +1,217 @@
+"""The ellipsoids page's experiments and scenes, one for each view."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cmdp_core.contextual.estimators import ONS, Conversion, Estimator, TightONS
+from cmdp_core.contextual.instances import river
+from cmdp_core.contextual.problem import Family
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.runs.learners import Standing
+from cmdp_core.runs.simulate import frame_schedule
+from cmdp_core.studies.coverage import History, Samples, coverage, draw_samples, follow
+from cmdp_core.viz.palette import Role, Style
+from cmdp_core.viz.panel import Panel
+from cmdp_core.viz.pictures.confidence import SetFrames, feasible_set, set_panel
+from cmdp_core.viz.pictures.coverage import intervals_panel, paths_panel, scale_panel
+from cmdp_core.viz.pictures.newton_step import newton_scene
+from cmdp_core.viz.pictures.set_sizes import regret_bounds_panel, semi_axes_panel, with_trail
+from cmdp_core.viz.pictures.words import counted, rounded
+from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.topic import Cost, Settings
+
+ROW = 1
+RUNS = 100
+SLOW_STEPS = 12
+SETS: dict[str, tuple[type[Estimator], str, Standing]] = {
+    "tight": (TightONS, "tight", Standing.PROVED),
+    "conversion": (Conversion, "conversion", Standing.PAPER),
+    "paper": (ONS, "eq 8", Standing.PAPER),
+}
+PLUG_INS: dict[str, tuple[Role, str]] = {
+    "ons": ("conversion", "ONS"),
+    "gradient": (Style("olive", "dash", "triangle-down"), "gradient descent"),
+    "sparse": ("informed", "ONS told the support"),
+}
+
+
+class Truth(NamedTuple):
+    """The weights of one state and action, and what a learner is told about them."""
+
+    family: Family
+    weights: Floats
+
+
+def truth_of(s: Settings) -> Truth:
+    """Stroke 1 on the river's far bank. Columns past the support are those of W₁."""
+    env = river(s.link, n_states=2, dim=2) if s.view == "step" else river(s.link, dim=s.dim)
+    weights = env.weights[-1, 1].copy()
+    if s.view != "step":
+        weights[:, s.support :] = env.problem.initial_weights[:, s.support :]
+    return Truth(env.problem, weights)
+
+
+def new_set(s: Settings, truth: Truth, kind: str, plug_in: str = "ons") -> Estimator:
+    options: dict[str, Any] = {"delta": s.delta, "regularizer": s.regularizer}
+    if kind == "conversion" and plug_in == "sparse":
+        options["support"] = range(min(s.support, s.dim))
+    elif kind == "conversion":
+        options["online_learner"] = plug_in
+    return SETS[kind][0].for_problem(truth.family, **options)
+
+
+def three_sets(s: Settings, truth: Truth) -> Scene:
+    counts, found = _follow(s, truth, [(kind, s.online_learner) for kind in SETS])
+    sets = [
+        SetFrames(history.center[:, ROW], history.shape, kind, f"{name}, {standing}")
+        for (kind, (_, name, standing)), history in zip(SETS.items(), found, strict=True)
+    ]
+    tight, conversion, paper = (one.longest_semi_axis() for one in sets)
+    sizes = [
+        f"Eq 8's set is <b>{rounded(wide)}</b> times as long as the tight one, and the "
+        f"conversion's {rounded(middle)} times."
+        for wide, middle in zip(paper / tight, conversion / tight, strict=True)
+    ]
+    chosen = list(SETS).index(s.confidence_set)
+    close_up = [
+        f"Its radius² is γ = {rounded(gamma)}, and the truth is <b>{far:.2g}</b> of a radius from "
+        f"the centre: {'inside' if far <= 1 else '<b>outside</b>'}."
+        for gamma, far in zip(found[chosen].radius_squared, found[chosen].distance, strict=True)
+    ]
+    about = "Later sets need not lie inside earlier ones."
+    alone = _shadows(s, truth, [sets[chosen]], counts, "One set, close up", close_up, about)
+    panels = [
+        _shadows(s, truth, sets, counts, "Three sets, real size", sizes),
+        with_trail(alone, sets[chosen].shadow(_coordinates(s))),
+        _semi_axes(sets, counts, chosen),
+    ]
+    notices = _support_notice(s) if s.online_learner == "sparse" else []
+    return Scene(panels, clock("Sample", counts), notices=notices)
+
+
+def plug_ins(s: Settings, truth: Truth) -> Scene:
+    counts, found = _follow(s, truth, [("conversion", plug_in) for plug_in in PLUG_INS])
+    sets = [
+        SetFrames(history.center[:, ROW], history.shape, *look)
+        for look, history in zip(PLUG_INS.values(), found, strict=True)
+    ]
+
+    def compared(what: str, columns: list[Floats]) -> list[str]:
+        return [
+            f"{what} is <b>{ons}</b> with ONS, <b>{gradient}</b> with gradient descent, and "
+            f"<b>{told}</b> with the support known."
+            for ons, gradient, told in (map(rounded, row) for row in np.transpose(columns))
+        ]
+
+    bounds = [history.regret_bound for history in found]
+    radii = compared("γ", [history.radius_squared for history in found])
+    about = (
+        f"Theorem 5.1, as in the paper. Columns that matter: {min(s.support, s.dim)} of {s.dim}."
+    )
+    panels = [
+        regret_bounds_panel(
+            sets, bounds, counts, about=about, says=compared("B<sub>t</sub>", bounds)
+        ),
+        _shadows(s, truth, sets, counts, "The set that each earns", radii),
+        _semi_axes(sets, counts, 1),
+    ]
+    return Scene(panels, clock("Sample", counts), notices=_support_notice(s))
+
+
+def one_step(s: Settings, truth: Truth) -> Scene:
+    skipped = s.first_sample - 1
+    ons = ONS.for_problem(truth.family, regularizer=s.regularizer)
+    samples = _samples(s, truth, skipped + SLOW_STEPS)
+    if skipped:
+        ons.update(*(part[:skipped] for part in samples))
+    shown = Samples(samples.contexts[skipped:], samples.next_states[skipped:])
+    steps = [ons.step(x, next_state) for x, next_state in zip(*shown, strict=True)]
+    feasible = feasible_set(s.link, truth.family.norm_bound, 2)
+    return newton_scene(steps, shown, truth.weights, feasible, first=s.first_sample)
+
+
+def many_runs(s: Settings, truth: Truth) -> Scene:
+    kind, scale, counts = s.confidence_set, s.radius_scale, frame_schedule(s.samples, 25)[1:]
+    fresh = partial(new_set, s, truth, kind, s.online_learner)
+    found = coverage(fresh, truth.weights, counts, runs=RUNS, contexts=s.contexts, seed=s.seed)
+    _, name, standing = SETS[kind]
+    name += f", {standing}" if scale == 1 else f" × {scale:g}, {Standing.HEURISTIC}"
+    panels = [
+        intervals_panel(found, scale, kind, name),
+        paths_panel(found, scale, kind),
+        scale_panel(found, scale, s.delta, kind),
+    ]
+    return Scene(panels, clock("Sample", counts), frames_per_second=3)
+
+
+def _samples(s: Settings, truth: Truth, count: int) -> Samples:
+    return draw_samples(s.link, truth.weights, samples=count, contexts=s.contexts, seed=s.seed)
+
+
+def _follow(s: Settings, truth: Truth, kinds: list[tuple[str, str]]) -> tuple[Ints, list[History]]:
+    counts, samples = frame_schedule(s.samples, 60), _samples(s, truth, s.samples)
+    fresh = (new_set(s, truth, *kind) for kind in kinds)
+    return counts, [follow(one, samples, truth.weights, counts, row=ROW) for one in fresh]
+
+
+def _coordinates(s: Settings) -> list[int]:
+    if s.dim <= 3:
+        return list(range(s.dim))
+    return list(dict.fromkeys(min(chosen, s.dim) - 1 for chosen in (s.across, s.up)))
+
+
+def _shadows(
+    s: Settings,
+    truth: Truth,
+    sets: list[SetFrames],
+    counts: Ints,
+    title: str,
+    says: list[str],
+    about: str = "",
+) -> Panel:
+    coordinates = _coordinates(s)
+    seen = {3: "Drag to turn it."}.get(s.dim, "")
+    seen = f"Shadows on {len(coordinates)} of its {s.dim} weights." if s.dim > 3 else seen
+    return set_panel(
+        sets,
+        truth.weights[ROW],
+        counts,
+        coordinates=coordinates,
+        feasible=feasible_set(s.link, truth.family.norm_bound, len(coordinates)),
+        title=title,
+        about=about or f"One row of W, on the same data. {seen}",
+        says=says,
+    )
+
+
+def _semi_axes(sets: list[SetFrames], counts: Ints, chosen: int) -> Panel:
+    name = sets[chosen].name.partition(",")[0]
+    says = [
+        f"After {counted(count, 'sample')} the {name} set's longest semi-axis is "
+        f"<b>{rounded(length)}</b>."
+        for count, length in zip(counts, sets[chosen].longest_semi_axis(), strict=True)
+    ]
+    return semi_axes_panel(sets, counts, about="The whole row, in all d coordinates.", says=says)
+
+
+def _support_notice(s: Settings) -> list[str]:
+    if s.support < s.dim:
+        return []
+    advice = "Lower it under More." if s.dim > 1 else "Raise d, and then lower it under More."
+    return [f"Every column matters here, so the support tells ONS nothing. {advice}"]
+
+
+VIEWS = {"sets": three_sets, "step": one_step, "plug-ins": plug_ins, "coverage": many_runs}
+
+
+def scene(s: Settings) -> Scene:
+    return VIEWS[s.view](s, truth_of(s))
+
+
+def cost(s: Settings) -> Cost:
+    microseconds = (0.25 if s.link == "logit" else 0.15) * (1 + s.dim**2 / 12)
+    microseconds *= 2 if s.view == "coverage" and s.confidence_set != "tight" else 1
+    fed = {"step": s.first_sample, "coverage": RUNS * s.samples}.get(s.view, 3 * s.samples)
+    return Cost(0.05 + 1e-6 * microseconds * fed, "the samples, under More")
