@@ -80,3 +80,15 @@ def test_a_saved_grid_keeps_its_numbers():
     saved = still(plot.grid("Values", [[0.25, -3]]))
     assert ">0.25<" in saved
     assert ">-3.00<" in saved
+
+
+def test_an_action_has_the_colour_that_it_has_on_the_pages():
+    def colours(scene, panel):
+        traces = scene.frame()["panels"][panel]["data"]
+        return {t["name"]: t["line"]["color"] for t in traces if t.get("name") in actions}
+
+    actions = cc.clinic().action_names
+    curves = {name: [1, 2] for name in ["other", *reversed(actions)]}
+    drawn = colours(plot.lines("Q", curves, actions=actions), 0)
+    assert len(drawn) == 3
+    assert drawn == colours(cc.scene("contexts"), 1)

@@ -2,6 +2,7 @@
 
 Series come as ``{name: values}``. A name that holds a word of the palette, such as "tight",
 "truth" or "bound", takes that role's look, so a thing has the same colour as on the pages.
+So do the names in ``actions``, which lists all of a model's actions in their order.
 """
 
 import re
@@ -33,6 +34,7 @@ def lines(
     x: Any = None,
     labels: tuple[str, str] = ("", ""),
     log: str = "",
+    actions: Iterable[str] = (),
 ) -> Scene:
     """Curves over ``x``, by default 1, 2, …. One number is a level. ``log`` is "x", "y" or "xy"."""
     log = validation.choice("log", log, ("", "x", "y", "xy"))
@@ -40,7 +42,7 @@ def lines(
         x = np.arange(1, max(map(np.size, curves.values())) + 1)
     x = validation.array("x", x, ("n",))
     kept, traces = draw.thin(len(x), log="x" in log), []
-    for (name, y), look in zip(curves.items(), _looks(curves), strict=True):
+    for (name, y), look in zip(curves.items(), _looks(curves, actions), strict=True):
         y = np.broadcast_to(validation.array(name, y, x.shape, ()), x.shape)
         traces += draw.line(x[kept], y[kept], look, literal(name))
     return _scene(title, traces, labels, log)
@@ -52,12 +54,13 @@ def bars(
     *,
     x: Sequence[str],
     labels: tuple[str, str] = ("", ""),
+    actions: Iterable[str] = (),
 ) -> Scene:
     """A group of bars for each name in ``x``."""
     groups = [literal(str(name)) for name in x]
     traces = [
         draw.bars(groups, validation.array(name, y, (len(x),)), look, literal(name))
-        for (name, y), look in zip(heights.items(), _looks(heights), strict=True)
+        for (name, y), look in zip(heights.items(), _looks(heights, actions), strict=True)
     ]
     return _scene(title, traces, labels)
 
@@ -123,11 +126,13 @@ def _scene(
     return Scene([Panel(literal(title), traces, x=x, y=y, equal=equal)])
 
 
-def _looks(names: Iterable[str]) -> list[Style]:
-    """The role that each name mentions, if it is the first to do so, and otherwise a free hue."""
+def _looks(names: Iterable[str], actions: Iterable[str] = ()) -> list[Style]:
+    """An action's look; or the role that a name is the first to mention; or else a free hue."""
+    of_action = {name: series(index) for index, name in enumerate(actions)}
     claimed: list[Style | None] = []
     for name in names:
         roles = [ROLES[word] for word in re.findall(r"[a-z0-9-]+", name.lower()) if word in ROLES]
+        roles = [of_action[name]] if name in of_action else roles
         claimed.append(next((role for role in roles if role not in claimed), None))
     taken = {role.hue for role in claimed if role}
     free = [look for look in _SPARE if look.hue not in taken] or _SPARE
