@@ -6,6 +6,7 @@ import time
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -25,11 +26,14 @@ def app(port: int | None, open_browser: bool, classroom: bool) -> None:
         print(f"Tell the class: {urls}" if urls else "This machine is on no network.", flush=True)
     if open_browser:
         threading.Thread(target=_open_when_ready, args=[port], daemon=True).start()
+    import click
     from streamlit.web import cli
 
     # Streamlit's own welcome would look up this machine's public address.
     flags = [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
-    cli.main(["run", str(APP / "main.py"), *flags, "--logger.hideWelcomeMessage=true"])
+    flags += ["--logger.hideWelcomeMessage=true"]
+    with suppress(click.Abort):  # its name for Ctrl-C
+        cli.main(["run", str(APP / "main.py"), *flags], standalone_mode=False)
 
 
 def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
@@ -41,18 +45,25 @@ def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
 
     from cmdp_core.viz.precompile import in_background
 
+    flags = [
+        f"--ServerApp.root_dir={folder.resolve()}",
+        f"--ServerApp.ip={LOOPBACK}",
+        f"--ServerApp.port={port}",
+        f"--LabApp.open_browser={open_browser}",
+        f"--LabApp.default_url=/lab/tree/{min(LESSONS.glob('*.ipynb')).name}",
+        "--MappingKernelManager.transport_encryption=auto",
+        "--ServerApp.allow_root=True",  # as in a container; it still needs its token
+    ]
     with in_background():
-        LabApp.launch_instance(
-            [
-                f"--ServerApp.root_dir={folder.resolve()}",
-                f"--ServerApp.ip={LOOPBACK}",
-                f"--ServerApp.port={port}",
-                f"--LabApp.open_browser={open_browser}",
-                f"--LabApp.default_url=/lab/tree/{min(LESSONS.glob('*.ipynb')).name}",
-                "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-                "--ServerApp.allow_root=True",  # as in a container; it still needs its token
-            ]
-        )
+        server = LabApp.initialize_server(flags)
+        server.web_app.settings["page_config_hook"] = _without_announcements
+        server.start()
+
+
+def _without_announcements(_handler: Any, page: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the plug-in that offers Jupyter's news and looks for updates."""
+    disabled = [*page["disabledExtensions"], "@jupyterlab/apputils-extension:announcements"]
+    return page | {"disabledExtensions": disabled}
 
 
 def copy_lessons(folder: Path) -> None:

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
@@ -44,12 +45,29 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, serve, page, d
 @pytest.mark.parametrize(("flags", "address"), [([], "127.0.0.1"), (["--classroom"], "0.0.0.0")])
 def test_only_a_classroom_is_open_to_the_network(flags, address, monkeypatch, capsys):
     started = []
-    monkeypatch.setattr("streamlit.web.cli.main", started.extend)
+    monkeypatch.setattr("streamlit.web.cli.main", lambda flags, **_: started.extend(flags))
     monkeypatch.setattr(launch, "_network_addresses", lambda: ["192.0.2.7"])
     assert cli.main(["--no-browser", *flags]) == 0
     assert f"--server.address={address}" in started
     said = capsys.readouterr().out
     assert ("anyone on this network" in said) == ("http://192.0.2.7:" in said) == bool(flags)
+
+
+def test_ctrl_c_stops_the_app_quietly(monkeypatch, capsys):
+    def interrupted(*args, **options):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("streamlit.web.cli._main_run", interrupted)
+    assert cli.main(["--no-browser"]) == 0
+    assert not capsys.readouterr().err.strip()
+
+
+def test_the_lessons_open_with_no_offer_of_news(tmp_path, serve):
+    private = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "RUNTIME")}
+    arguments = ["-m", "cmdp_core.cli", "lessons", tmp_path, "--no-browser", "--port={port}"]
+    url = serve(arguments, JUPYTER_TOKEN="test", **private)
+    with build_opener(ProxyHandler({})).open(f"{url}/lab?token=test") as response:
+        assert b"apputils-extension:announcements" in response.read()
 
 
 def test_a_busy_port_is_passed_over_or_named():

@@ -11,8 +11,9 @@ from cmdp_core.viz.site.folder import SiteFolder
 from cmdp_core.viz.topics import MENU, load
 
 
-def test_the_site_works_from_disk_with_no_network(tmp_path, page, drawn):
+def test_the_site_works_from_disk_with_no_network(tmp_path, page, drawn, capfd):
     index = export(tmp_path / "site", ["mgr"], LESSONS.glob("09-*.ipynb"), checks=False)
+    assert "without encryption" not in capfd.readouterr().err
     page.context.set_offline(True)
     page.goto(index.as_uri())
     page.get_by_role(

@@ -11,8 +11,11 @@ import nbclient
 import nbformat
 from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from traitlets.config import Config
 
 from cmdp_core.viz.notebook import EMBED_SETTING
+
+_ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 
 
 class _Renderer(IPythonRenderer):
@@ -44,7 +47,9 @@ def executed_lesson(path: Path) -> str:
     """Run a notebook in a scratch folder. Its players become offline ones."""
     notebook = nbformat.read(path, 4)
     with tempfile.TemporaryDirectory() as scratch:
-        client = nbclient.NotebookClient(notebook, timeout=1800, store_widget_state=False)
+        client = nbclient.NotebookClient(
+            notebook, timeout=1800, store_widget_state=False, config=_ENCRYPTED
+        )
         client.execute(cwd=scratch, env=os.environ | {EMBED_SETTING: "1", "TQDM_DISABLE": "1"})
     return "\n".join(map(_cell, notebook.cells))
 
