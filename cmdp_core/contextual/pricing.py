@@ -98,11 +98,10 @@ def _dominates(q: Floats, optimal: Floats) -> bool:
 
 @kernel
 def _plays_alike(chunk: Chunk, k: int, other: int) -> bool:
-    policy, before = chunk.policies[k].flat, chunk.policies[other].flat
-    changes = int(chunk.starts[k] != chunk.starts[other])
-    for i in range(len(policy)):
-        changes += int(policy[i] != before[i])
-    return changes == 0
+    policy, before, changes = chunk.policies[k].flat, chunk.policies[other].flat, 0
+    for i in range(chunk.policies[k].size):
+        changes += policy[i] != before[i]
+    return changes == 0 and chunk.starts[k] == chunk.starts[other]
 
 
 @entry
