@@ -92,7 +92,7 @@ def solve_context(oracle: Oracle, world: World, x: Floats) -> None:
 def _dominates(q: Floats, optimal: Floats) -> bool:
     shortfalls = 0
     for i in range(q.size):
-        shortfalls += q.flat[i] < optimal.flat[i] - 1e-9
+        shortfalls += bool(q.flat[i] < optimal.flat[i] - 1e-9)
     return shortfalls == 0
 
 
