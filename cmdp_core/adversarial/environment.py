@@ -1,7 +1,7 @@
 """A layered linear MDP with changing rewards, and all that can be known about it exactly."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,7 +14,7 @@ from cmdp_core.adversarial.simulator import (
     FeatureSimulator,
     Paths,
     Simulator,
-    fill_paths,
+    sample,
     table_simulator,
 )
 from cmdp_core.adversarial.states import FeatureMap, Nodes, place_nodes
@@ -60,31 +60,24 @@ class LinearMDP:
     transition_weights: Floats  # (H, K, d, G)
     adversary: Adversary
     weight_bound: float  # R, at least the norm of every θ
+    horizon: int = field(init=False)
+    n_actions: int = field(init=False)
+    dim: int = field(init=False)
 
     def __post_init__(self) -> None:
         """``dataclasses.replace`` comes here too, and compiled code trusts these shapes."""
         n_groups = len(self.group_sizes)
         start = validation.array("start", self.start, (n_groups,))
         validation.distributions("start", start)
-        moves = "transition_weights", self.transition_weights, ("H", "K", "d", n_groups)
-        vars(self).update(start=start, transition_weights=validation.array(*moves))
+        shape = "H", "K", "d", n_groups
+        moves = validation.array("transition_weights", self.transition_weights, shape)
+        vars(self).update(start=start, transition_weights=moves)
+        vars(self).update(horizon=len(moves), n_actions=moves.shape[1], dim=moves.shape[2])
 
     @property
     def shape(self) -> tuple[int, int, int]:
         """(H, K, d)."""
         return self.horizon, self.n_actions, self.dim
-
-    @property
-    def horizon(self) -> int:
-        return self.transition_weights.shape[0]
-
-    @property
-    def n_actions(self) -> int:
-        return self.transition_weights.shape[1]
-
-    @property
-    def dim(self) -> int:
-        return self.transition_weights.shape[2]
 
     @property
     def n_states(self) -> float:
@@ -154,20 +147,19 @@ class LinearMDP:
 
     def evaluate(self, policy: Any, reward_weights: Any) -> Values:
         """The policy's values under one reward function."""
-        theta = self._average(policy, lambda table: self._induct(table, reward_weights).q_weights)
-        value = self._average(policy, lambda table: self._induct(table, reward_weights).value)
+        value = self._average(policy, lambda table: self._induct(table, reward_weights)[0])
+        theta = self._average(policy, lambda table: self._induct(table, reward_weights)[1])
         return Values(value, self.at_nodes(theta), theta)
 
     def best_policy(self, reward_weights: Any) -> LinearPolicy:
         """The optimal policy for one reward function, or for a sum of them."""
-        best = self._induct(self.probabilities(), reward_weights, improve=True)
-        return LinearPolicy(best.q_weights)
+        return LinearPolicy(self._induct(self.probabilities(), reward_weights, improve=True)[1])
 
     def ideal_estimate_mean(self, policy: Any, reward_weights: Any) -> Floats:
         """(H, K, d): the mean of Σ⁻¹φG1{A = a} (eq 2). Only an episode coin moves it off θ."""
 
         def moment(table: Floats) -> Floats:
-            return self.visits(table)[1] @ self._induct(table, reward_weights).q_weights[..., None]
+            return self.visits(table)[1] @ self._induct(table, reward_weights)[1][..., None]
 
         covariances = self.covariances(policy)
         least = np.linalg.eigvalsh(covariances)[..., 0]
@@ -179,17 +171,20 @@ class LinearMDP:
         """Paths from the simulator. ``seed`` may be a NumPy Generator."""
         if not isinstance(seed, np.random.Generator):
             seed = np.random.default_rng(validation.integer("seed", seed, 0))
-        paths = self.empty_paths(validation.integer("n_paths", n_paths))
-        self.path_filler(policy, seed)(paths)
+        paths = next(self.batches(policy, validation.integer("n_paths", n_paths), seed))
         return SampledPaths(paths.features[paths.rows.T], paths.actions.T)
 
-    def path_filler(self, policy: Any, rng: np.random.Generator) -> Callable[[Paths], None]:
-        """A function that fills ``empty_paths`` afresh at each call."""
+    def batches(
+        self, policy: Any, n_paths: int, rng: np.random.Generator, layers: int | None = None
+    ) -> Iterator[Paths]:
+        """The same ``empty_paths`` again and again, each time filled afresh."""
+        paths = self.empty_paths(n_paths, layers)
         checked, table = as_policy(policy, self.shape), self.probabilities(policy)
         if self.n_states <= MAX_TABLE_STATES:  # only the table and the episode coin are read
             checked = LinearPolicy(np.zeros(self.shape), episode_coin=checked.episode_coin)
-        fill = suited_to(checked, fill_paths)
-        return lambda paths: fill(self.simulator, checked, table, paths, rng)
+        while True:
+            suited_to(checked, sample)(self.simulator, checked, table, paths, rng.random())
+            yield paths
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -202,8 +197,9 @@ class LinearMDP:
     def empty_paths(self, n_paths: int, layers: int | None = None) -> Paths:
         """Room for the simulator to fill; the paths stop after ``layers``, by default all."""
         steps = (layers or self.horizon) * n_paths
+        needed = steps * (2 * self.dim + 3) + n_paths * (self.n_actions + 7)
         advice = "Lower n_paths, or raise the exploration rate from which it follows."
-        validation.fits_in_memory(f"n_paths={n_paths:,}", steps * (2 * self.dim + 5), advice)
+        validation.fits_in_memory(f"n_paths={n_paths:,}", needed, advice)
         tabulated = self.n_states <= MAX_TABLE_STATES
         features = self.nodes.features if tabulated else np.zeros((steps, self.dim))
         rows = np.zeros(steps, dtype=np.int64).reshape(-1, n_paths)
@@ -211,20 +207,21 @@ class LinearMDP:
             features=features,
             rows=rows,
             actions=rows.copy(),
-            exploring=np.zeros(n_paths, dtype=bool),
-            laws=rows[0].copy(),
-            uniforms=np.zeros(n_paths),
-            splits=np.zeros(n_paths),
+            coins=np.zeros((2, n_paths)),
+            uniforms=np.zeros((2 if tabulated else 4, n_paths)),
+            chances=np.zeros((n_paths, self.n_actions)),
+            columns=rows[0].copy(),
             totals=np.zeros(len(self.nodes.groups)),
-            action_law=np.zeros(self.n_actions),
             group_law=np.zeros_like(self.start),
         )
 
     def model(self) -> LinearModel:
         """A fresh model for planning, with zero rewards."""
         plan = empty_plan(len(self.nodes.groups), self.n_actions, self.horizon)
-        scratch = np.zeros(self.shape), np.zeros(self.shape), plan, np.zeros_like(self.start)
-        return LinearModel(self.nodes, self.start, self.transition_weights, *scratch)
+        weights = np.zeros(self.shape), np.zeros(self.shape)
+        scratch = np.zeros_like(self.start), np.zeros_like(self.nodes.shares)
+        known = self.nodes, self.nodes.features.T.copy(), self.start, self.transition_weights
+        return LinearModel(*known, *weights, plan, *scratch)
 
     def session(self, learner: Any, *, episodes: int, seed: int, frames: int) -> "Session":
         from cmdp_core.adversarial.session import Session
@@ -244,11 +241,11 @@ class LinearMDP:
         occupy(self.model(), table, occupancy, covariances)
         return occupancy[..., None] * table, covariances
 
-    def _induct(self, table: Floats, reward_weights: Any, improve: bool = False) -> Values:
+    def _induct(self, table: Floats, rewards: Any, improve: bool = False) -> tuple[float, Floats]:
+        """The value and the θ of the Markov policy with this table."""
         model = self.model()
-        model.reward_weights[:] = validation.array("reward_weights", reward_weights, self.shape)
-        value = induct(model, table, improve)
-        return Values(value, model.plan.q.reshape(table.shape), model.q_weights)
+        model.reward_weights[:] = validation.array("reward_weights", rewards, self.shape)
+        return induct(model, table, improve), model.q_weights
 
     def __repr__(self) -> str:
         return (

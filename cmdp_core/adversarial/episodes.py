@@ -2,13 +2,11 @@
 
 from typing import NamedTuple, Protocol
 
-from numpy.random import Generator
-
 from cmdp_core.adversarial.evaluation import LinearModel, blend
-from cmdp_core.adversarial.policies import Policy
-from cmdp_core.adversarial.simulator import Paths, Simulator
+from cmdp_core.adversarial.policies import Policy, tabulate
+from cmdp_core.adversarial.simulator import Paths, Simulator, sample
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import entry
+from cmdp_core.numerics.jit import entry, kernel
 from cmdp_core.numerics.linalg import dot
 
 
@@ -19,6 +17,7 @@ class Episode(NamedTuple):
     returns: Floats  # (H + 1,), G_h
     table: Floats  # (H, N, K), the learner's own policy at the nodes
     reward_weights: Floats  # (H, K, d), for full-information learners only
+    seed: float  # a uniform number, for the learner's simulator
 
 
 class Agent(Protocol):
@@ -27,10 +26,10 @@ class Agent(Protocol):
     @property
     def policy(self) -> Policy: ...
 
-    def update(self, episode: Episode, rng: Generator) -> None: ...
+    def update(self, episode: Episode) -> None: ...
 
 
-@entry
+@kernel
 def play(
     simulator: Simulator,
     agent: Agent,
@@ -40,25 +39,25 @@ def play(
     earned: Floats,
     reward_weights: Floats,
     tables: Floats,
-    noise: Generator,
-    rng: Generator,
+    noise: Floats,
+    seeds: Floats,
 ) -> None:
     """Play episode t under ``tables[t]``, learn, and write the next policy to ``tables[t + 1]``.
 
-    ``features``, (H, d), and ``earned``, (2, H + 1), are zeros to work in.
+    ``features``, (H, d), and ``earned``, (2, H + 1), are zeros to work in. ``noise`` and
+    ``seeds`` have a uniform number an episode, for the real path and for the learner.
     """
     horizon, actions = len(features), path.actions[:, 0]
     rewards, returns = earned[0, :horizon], earned[1]
     for t in range(len(reward_weights)):
-        simulator.sample(agent.policy, tables[t], path, noise)
+        sample(simulator, agent.policy, tables[t], path, noise[t])
         for h in range(horizon - 1, -1, -1):
             blend(features[h], 0.0, 1.0, path.features[path.rows[h, 0]])
             rewards[h] = dot(features[h], reward_weights[t, h, actions[h]])
             returns[h] = rewards[h] + returns[h + 1]
-        agent.update(
-            Episode(features, actions, rewards, returns, tables[t], reward_weights[t]), rng
-        )
-        agent.policy.tabulate(node_features, tables[t + 1])
+        seen = Episode(features, actions, rewards, returns, tables[t], reward_weights[t], seeds[t])
+        agent.update(seen)
+        tabulate(agent.policy, node_features, tables[t + 1])
 
 
 class Accounts(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from cmdp_core.adversarial.states import Nodes
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import add_scaled, dot, fill
+from cmdp_core.numerics.linalg import add_rows, add_scaled, dot, fill
 from cmdp_core.numerics.planning import Plan, backward_induction
 
 
@@ -14,12 +14,14 @@ class LinearModel(NamedTuple):
     """A linear MDP with one reward function, in the form that ``backward_induction`` takes."""
 
     nodes: Nodes
+    columns: Floats  # (d, N), their features, laid out so that loops run over the nodes
     start: Floats  # (G,)
     transition_weights: Floats  # (H, K, d, G)
     reward_weights: Floats  # (H, K, d)
     q_weights: Floats  # (H, K, d), the θ of the latest induction
     plan: Plan  # its Q and V
     by_group: Floats  # (G,), scratch
+    by_node: Floats  # (N,), scratch
 
     def backup(self, h: int, plan: Plan) -> None:
         """Q_h(x, a) = φ(x)ᵀθ with θ = w[h, a] + W[h, a] v, and v_j the mean V_{h+1} of group j."""
@@ -30,8 +32,10 @@ class LinearModel(NamedTuple):
             for i in range(dim):
                 later = dot(self.transition_weights[h, a, i], self.by_group)
                 theta[i] = self.reward_weights[h, a, i] + later
-            for n in range(len(self.nodes.features)):
-                plan.q[h, n * n_actions + a] = dot(self.nodes.features[n], theta)
+            fill(self.by_node, 0.0)
+            add_rows(self.by_node, theta, self.columns)
+            for n in range(len(self.by_node)):
+                plan.q[h, n * n_actions + a] = self.by_node[n]
 
     def average_groups(self, values: Floats) -> None:
         fill(self.by_group, 0.0)

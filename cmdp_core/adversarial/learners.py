@@ -51,7 +51,7 @@ class RidgeAgent(NamedTuple):
     inverses: Floats  # (H, K, d, d), of I + Σ φφᵀ
     gain: Floats  # (d,), scratch
 
-    def update(self, episode: Episode, rng: Generator) -> None:
+    def update(self, episode: Episode) -> None:
         for h in range(len(episode.actions)):
             action, features = episode.actions[h], episode.features[h]
             weights = self.policy.weights[h, action]
@@ -65,7 +65,7 @@ class LeaderAgent(NamedTuple):
     model: LinearModel
     table: Floats  # (H, N, K), scratch
 
-    def update(self, episode: Episode, rng: Generator) -> None:
+    def update(self, episode: Episode) -> None:
         blend(self.model.reward_weights, 1.0, 1.0, episode.reward_weights)
         self.model.induct(self.table, True)
 
@@ -94,7 +94,7 @@ class PythonAgent:
         self._learner = build_yours(learner, problem, rng, METHODS, built_in)
         self.policy = PythonPolicy(self._learner.policy)
 
-    def update(self, episode: Episode, rng: Generator) -> None:
+    def update(self, episode: Episode) -> None:
         seen = episode.features, episode.actions, episode.rewards
         self._learner.update(*(array.copy() for array in seen))
 

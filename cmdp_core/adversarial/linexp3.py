@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.random import Generator
 
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.episodes import Episode
 from cmdp_core.adversarial.evaluation import LinearModel, blend, occupy
 from cmdp_core.adversarial.policies import LinearPolicy
-from cmdp_core.adversarial.resampling import find_hits, resample
-from cmdp_core.adversarial.simulator import Paths, Simulator
+from cmdp_core.adversarial.resampling import resample
+from cmdp_core.adversarial.simulator import Paths, Simulator, sample
 from cmdp_core.adversarial.tuning import BASELINES, Parameters, tune
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
@@ -24,11 +23,8 @@ COINS = ("step", "episode")
 
 
 class Inverse(Protocol):
-    def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
-        """Get ready for the covariances of this episode's policy."""
-
-    def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
-        """out = Σ[h, action]⁻¹ vector, or an estimate of it. Called once for each layer."""
+    def apply(self, policy: LinearPolicy, episode: Episode, out: Floats) -> None:
+        """out[h] = Σ[h, A_h]⁻¹ φ(X_h) under this episode's policy, or an estimate of it."""
 
 
 @compiled
@@ -38,16 +34,14 @@ class ResampledInverse(NamedTuple):
     simulator: Simulator
     paths: Paths
     step_size: float
-    hits: Ints  # (M,), scratch
-    y: Floats  # (d,), scratch
+    hits: Ints  # (H, M + 2), scratch
+    y: Floats  # (H, d), scratch
 
-    def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
-        self.simulator.sample(policy, table, self.paths, rng)
-
-    def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
-        hits = self.hits[: find_hits(self.paths.actions[h], action, self.hits)]
-        features, rows = self.paths.features, self.paths.rows[h]
-        resample(features, rows, hits, self.step_size, vector, self.y, out)
+    def apply(self, policy: LinearPolicy, episode: Episode, out: Floats) -> None:
+        sample(self.simulator, policy, episode.table, self.paths, episode.seed)
+        blend(self.y, 0.0, 1.0, episode.features)
+        features, rows, actions = self.paths[:3]
+        resample(features, rows, actions, episode.actions, self.step_size, self.hits, self.y, out)
 
 
 @compiled
@@ -59,15 +53,14 @@ class ExactInverse(NamedTuple):
     covariances: Floats  # this episode's
     occupancy: Floats  # (H, N), scratch
 
-    def prepare(self, policy: LinearPolicy, table: Floats, rng: Generator) -> None:
+    def apply(self, policy: LinearPolicy, episode: Episode, out: Floats) -> None:
+        occupy(self.model, episode.table, self.occupancy, self.covariances)
         coin = policy.episode_coin
-        occupy(self.model, table, self.occupancy, self.covariances)
         blend(self.covariances, 1 - coin, coin, self.uniform_covariances)
-
-    def apply(self, h: int, action: int, vector: Floats, out: Floats) -> None:
-        blend(out, 0.0, 1.0, vector)
-        factorize(self.covariances[h, action])
-        solve_factorized(self.covariances[h, action], out)
+        blend(out, 0.0, 1.0, episode.features)
+        for h, action in enumerate(episode.actions):
+            factorize(self.covariances[h, action])
+            solve_factorized(self.covariances[h, action], out[h])
 
 
 @compiled
@@ -75,16 +68,14 @@ class LinExp3Agent(NamedTuple):
     policy: LinearPolicy  # its weights are the sums of all estimates so far
     inverse: Inverse
     baseline: float
-    estimate: Floats  # (d,), scratch
+    directions: Floats  # (H, d), scratch
 
-    def update(self, episode: Episode, rng: Generator) -> None:
+    def update(self, episode: Episode) -> None:
         """For the action played in each layer, θ̂ = Σ⁻¹ φ(X_h) G_h. For the others θ̂ = 0."""
-        horizon = len(episode.actions)
-        self.inverse.prepare(self.policy, episode.table, rng)
-        for h in range(horizon):
-            action, gain = episode.actions[h], episode.returns[h] - self.baseline * (horizon - h)
-            self.inverse.apply(h, action, episode.features[h], self.estimate)
-            add_scaled(self.policy.weights[h, action], gain, self.estimate)
+        self.inverse.apply(self.policy, episode, self.directions)
+        for h, action in enumerate(episode.actions):
+            gain = episode.returns[h] - self.baseline * (len(episode.actions) - h)
+            add_scaled(self.policy.weights[h, action], gain, self.directions[h])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -166,13 +157,14 @@ class LinExp3:
         gamma = tuned.exploration_rate
         coins = (gamma, 0.0) if self.exploration == "step" else (0.0, gamma)
         policy = LinearPolicy(np.zeros(env.shape), tuned.learning_rate, *coins)
-        return LinExp3Agent(policy, self._inverse(env, tuned), tuned.baseline, np.zeros(env.dim))
-
-    def _inverse(self, env: LinearMDP, tuned: Parameters) -> Inverse:
+        directions = np.zeros((env.horizon, env.dim))
+        inverse: Inverse
         if self.inverse == "exact":
             env.positive_eigenvalue()  # refuses a Σ that has no inverse
             uniform, occupancy = env.covariances(), np.zeros((env.horizon, len(env.nodes.groups)))
-            return ExactInverse(env.model(), uniform, uniform.copy(), occupancy)
-        paths = env.empty_paths(tuned.n_paths)
-        scratch = paths.rows[0].copy(), np.zeros(env.dim)
-        return ResampledInverse(env.simulator, paths, tuned.step_size, *scratch)
+            inverse = ExactInverse(env.model(), uniform, uniform.copy(), occupancy)
+        else:
+            paths = env.empty_paths(tuned.n_paths)
+            scratch = np.zeros((env.horizon, tuned.n_paths + 2), np.int64), directions.copy()
+            inverse = ResampledInverse(env.simulator, paths, tuned.step_size, *scratch)
+        return LinExp3Agent(policy, inverse, tuned.baseline, directions)

@@ -8,7 +8,7 @@ import numpy as np
 
 from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.policies import as_policy
-from cmdp_core.adversarial.resampling import check_step_size, resample_draws
+from cmdp_core.adversarial.resampling import check_step_size, resampled
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
@@ -77,18 +77,18 @@ class MGRExperiment:
         env, n_draws = self.env, validation.integer("n_draws", n_draws)
         validation.fits_in_memory(f"n_draws={n_draws:,}", n_draws * env.dim**2, "Draw fewer.")
         rng = np.random.default_rng(validation.integer("seed", seed, 0))
-        refill = env.path_filler(self.policy, rng)
         chunk = min(n_draws, max(1, PATHS_A_CHUNK // self.n_paths))
-        paths = env.empty_paths(chunk * self.n_paths, layers=self.layer + 1)
-        rows, actions = paths.rows[-1].reshape(chunk, -1), paths.actions[-1].reshape(chunk, -1)
-        columns, units = np.empty((n_draws, env.dim, env.dim)), np.eye(env.dim)
+        batches = env.batches(self.policy, chunk * self.n_paths, rng, layers=self.layer + 1)
+        draws = np.empty((n_draws, env.dim, env.dim))
         with task("MGR draws") as report:
             for first in range(0, n_draws, chunk):
-                refill(paths)
-                out, taken = columns[first : first + chunk], actions == self.action
-                resample_draws(paths.features, rows, taken, self.step_size, units, out)
+                paths, out = next(batches), draws[first : first + chunk]
+                rows = paths.rows[-1].reshape(chunk, -1)[: len(out)]
+                met = paths.features, rows, paths.actions[-1].reshape(chunk, -1)
+                for i, unit in enumerate(np.eye(env.dim)):
+                    out[..., i] = resampled(*met, self.action, self.step_size, unit)
                 report((first + len(out)) / n_draws)
-        return columns.swapaxes(1, 2)
+        return draws
 
     def moments(self) -> Moments:
         """The exact mean and variance for every number of paths up to ``n_paths``."""

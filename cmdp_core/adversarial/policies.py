@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from functools import cache
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import Function, compiled, entry, uncompiled
+from cmdp_core.numerics.jit import Function, compiled, entry, kernel
 from cmdp_core.numerics.linalg import dot, softmax
 from cmdp_core.numerics.planning import best_action
 from cmdp_core.runs import validation
@@ -19,10 +20,7 @@ class Policy(Protocol):
         """The probability that a whole episode is played uniformly instead."""
 
     def fill(self, h: int, features: Floats, out: Floats) -> None:
-        """Write the action probabilities of one state in layer h, before the episode coin."""
-
-    def tabulate(self, features: Floats, table: Floats) -> None:
-        """Do so for every layer and every row of ``features``; ``table`` is (H, N, K)."""
+        """Write layer h's (n, K) probabilities at (n, d) features, before the episode coin."""
 
 
 @compiled
@@ -38,24 +36,21 @@ class LinearPolicy(NamedTuple):
     episode_coin: float = 0.0
 
     def fill(self, h: int, features: Floats, out: Floats) -> None:
-        n_actions = len(out)
+        n_states, n_actions = out.shape
+        greedy = self.learning_rate == math.inf
+        scale = 1.0 if greedy else self.learning_rate
         for a in range(n_actions):
-            out[a] = dot(features, self.weights[h, a])
-        if self.learning_rate == math.inf:
-            best = best_action(out, out, 0, n_actions)
-            for a in range(n_actions):
-                out[a] = a == best
-        else:
-            for a in range(n_actions):
-                out[a] *= self.learning_rate
-            softmax(out)
-        for a in range(n_actions):
-            out[a] = (1 - self.step_coin) * out[a] + self.step_coin / n_actions
-
-    def tabulate(self, features: Floats, table: Floats) -> None:
-        for h in range(len(table)):
-            for n in range(len(features)):
-                self.fill(h, features[n], table[h, n])
+            for n in range(n_states):
+                out[n, a] = scale * dot(features[n], self.weights[h, a])
+        for n in range(n_states):
+            if greedy:
+                best = best_action(out[n], out[n], 0, n_actions)
+                for a in range(n_actions):
+                    out[n, a] = a == best
+            else:
+                softmax(out[n])
+        for i in range(out.size):
+            out.flat[i] = (1 - self.step_coin) * out.flat[i] + self.step_coin / n_actions
 
 
 class PythonPolicy(NamedTuple):
@@ -65,25 +60,23 @@ class PythonPolicy(NamedTuple):
     episode_coin: float = 0.0
 
     def fill(self, h: int, features: Floats, out: Floats) -> None:
-        out[:] = self._probabilities(h, features[None], len(out))[0]
-
-    def tabulate(self, features: Floats, table: Floats) -> None:
-        for h in range(len(table)):
-            table[h] = self._probabilities(h, features, table.shape[2])
-
-    def _probabilities(self, h: int, features: Floats, n_actions: int) -> Floats:
         name, answer = "policy(layer, features)", self.choose(h, features.copy())
-        return validation.action_probabilities(name, answer, (len(features),), n_actions)
+        out[:] = validation.action_probabilities(name, answer, (len(out),), out.shape[1])
 
 
-@entry
+@kernel
 def tabulate(policy: Policy, features: Floats, table: Floats) -> None:
-    policy.tabulate(features, table)
+    """Fill ``table``, (H, N, K), with the policy at N states."""
+    for h in range(len(table)):
+        policy.fill(h, features, table[h])
+
+
+_entry_for = cache(entry)
 
 
 def suited_to(policy: Policy, function: Function) -> Function:
-    """An ``@entry`` as it is, or as plain Python if the policy is a user's function."""
-    return uncompiled(function) if isinstance(policy, PythonPolicy) else function
+    """A kernel compiled for callers in Python, or left plain if the policy is a user's function."""
+    return function if isinstance(policy, PythonPolicy) else cast(Function, _entry_for(function))
 
 
 def as_policy(policy: Any, shape: tuple[int, int, int]) -> Policy:

@@ -11,56 +11,82 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.numerics.jit import allocating_entry, kernel
-from cmdp_core.numerics.linalg import add_outer, add_rows, fill
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.jit import allocating_entry, entry, kernel
+from cmdp_core.numerics.linalg import add_outer, add_rows, add_scaled, fill
 from cmdp_core.runs import validation
 
 
 @kernel
-def find_hits(actions: Ints | Bools, action: int, hits: Ints) -> int:
-    """List and count the paths that took ``action``. This spares the recursion a random branch."""
+def find_hits(actions: Ints, action: int, hits: Ints) -> int:
+    """List and count the paths that took ``action``, and pad the list with M."""
     count = 0
     for k in range(len(actions)):
         hits[count] = k
-        count += actions[k] == action
+        count += actions[k] == action  # an ``if`` would be a branch that no processor can guess
+    hits[count:] = len(actions)
     return count
 
 
 @kernel
+def two_steps(
+    f: Floats, g: Floats, step_size: float, stays: tuple[int, int], y: Floats, out: Floats
+) -> None:
+    """y ← (I − βffᵀ) y, then the same for g. Add each new y to ``out`` as often as it ``stays``."""
+    f_y = g_y = f_g = 0.0
+    for i in range(len(y)):
+        f_y, g_y, f_g = f_y + f[i] * y[i], g_y + g[i] * y[i], f_g + f[i] * g[i]
+    along_f = step_size * f_y
+    along_g = step_size * (g_y - along_f * f_g)
+    for i in range(len(y)):
+        after_f = y[i] - along_f * f[i]
+        after_g = after_f - along_g * g[i]
+        y[i], out[i] = after_g, out[i] + stays[0] * after_f + stays[1] * after_g
+
+
+@kernel
 def resample(
-    features: Floats, rows: Ints, hits: Ints, step_size: float, phi: Floats, y: Floats, out: Floats
+    features: Floats,
+    rows: Ints,  # (n, M)
+    actions: Ints,  # (n, M)
+    wanted: Ints,  # (n,)
+    step_size: float,
+    hits: Ints,  # (n, M + 2), scratch
+    y: Floats,  # (n, d), each φ; overwritten
+    out: Floats,  # (n, d)
 ) -> None:
-    """The fast form: out = β Σ_k y_k, with y_k = y_{k−1} − β (f_kᵀy_{k−1}) f_k and y_0 = φ.
+    """The fast form, for n estimates: out = β Σ_k y_k, with y_k = (I − β f_k f_kᵀ) y_{k−1}.
 
-    f_k is ``features[rows[k]]`` on a hit. Any other path leaves y alone, and counts it again.
-    One sweep over the coordinates finishes the last hit's step and starts this hit's.
+    f_k is ``features[rows[k]]`` if path k took the ``wanted`` action; any other path leaves y as it
+    is. A step must wait for the one before, so the estimates take turns, two steps at a time.
     """
-    last, last_row, last_dot = -1, 0, 0.0
-    for i in range(len(y)):
-        y[i], out[i] = phi[i], 0.0
-    for k in hits:
-        row, weight, along = rows[k], step_size * (k - last), 0.0
-        for i in range(len(y)):
-            y_i = y[i] - step_size * features[last_row, i] * last_dot
-            y[i], out[i] = y_i, out[i] + weight * y_i
-            along += features[row, i] * y_i
-        last, last_row, last_dot = k, row, along
-    for i in range(len(y)):
-        y[i] -= step_size * features[last_row, i] * last_dot
-        out[i] += step_size * (len(rows) - last) * y[i]
+    most, last = 0, rows.shape[1] - 1
+    for n in range(len(y)):
+        most = max(most, find_hits(actions[n], wanted[n], hits[n]))
+        fill(out[n], 0.0)
+        add_scaled(out[n], hits[n, 0] + 1.0, y[n])
+    for j in range((most + 1) // 2):
+        for n in range(len(y)):
+            first, second, third = hits[n, 2 * j], hits[n, 2 * j + 1], hits[n, 2 * j + 2]
+            if first <= last:  # a ``second`` that is padding stays 0 times
+                f, g = features[rows[n, first]], features[rows[n, min(second, last)]]
+                two_steps(f, g, step_size, (second - first, third - second), y[n], out[n])
+    for i in range(out.size):
+        out.flat[i] *= step_size
 
 
-@allocating_entry
-def resample_draws(
-    features: Floats, rows: Ints, taken: Bools, step_size: float, vectors: Floats, out: Floats
-) -> None:
-    """out[n, v] = (draw n's estimate) · vectors[v]. ``rows`` and ``taken`` are (draws, M)."""
-    hits, y = np.empty(rows.shape[1], np.int64), np.empty(features.shape[1])
-    for n in range(len(out)):
-        count = find_hits(taken[n], True, hits)
-        for v in range(len(vectors)):
-            resample(features, rows[n], hits[:count], step_size, vectors[v], y, out[n, v])
+_resample = entry(resample)
+
+
+def resampled(
+    features: Floats, rows: Ints, actions: Ints, action: int, step_size: float, vector: Floats
+) -> Floats:
+    """(n, d): each of n estimates times ``vector``."""
+    n, n_paths = rows.shape
+    y, out = np.full((2, n, len(vector)), vector)
+    hits = np.empty((n, n_paths + 2), dtype=np.int64)
+    _resample(features, rows, actions, np.full(n, action), step_size, hits, y, out)
+    return out
 
 
 @allocating_entry
@@ -106,9 +132,8 @@ def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:
     """``mgr(features) @ vector`` in O(Md)."""
     features = validation.array("features", features, ("M", "d"))
     vector = validation.array("vector", vector, features.shape[1:])
-    rows, out = np.arange(len(features))[None], np.empty((1, 1, len(vector)))
-    resample_draws(features, rows, rows >= 0, check_step_size(step_size), vector[None], out)
-    return out[0, 0]
+    rows = np.arange(len(features))[None]
+    return resampled(features, rows, 0 * rows, 0, check_step_size(step_size), vector)[0]
 
 
 def mgr_mean(covariance: Any, *, step_size: float = 0.5, n_paths: int = 100) -> Floats:

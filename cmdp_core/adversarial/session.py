@@ -1,7 +1,6 @@
-"""One run on a linear MDP: its state while it plays, and the recording that it leaves."""
+"""One run on a linear MDP, while it plays."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,44 +9,13 @@ from cmdp_core.adversarial.episodes import Accounts, Agent, play, price
 from cmdp_core.adversarial.learners import start_agent
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy, suited_to, tabulate
+from cmdp_core.adversarial.run import LinearFrame, LinearRun
 from cmdp_core.adversarial.tuning import Parameters
-from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs import validation
-from cmdp_core.runs.run import Run
 from cmdp_core.runs.simulate import spawn_streams
 
 FLOATS_A_CHUNK = 2**17
 """A chunk's policies should stay in the processor's cache until they are priced."""
-
-
-class LinearFrame(NamedTuple):
-    """The learner after ``episode`` episodes. Tables are (H, N, K), over ``env.nodes``."""
-
-    episode: int
-    policy: LinearPolicy | None  # the next episode's; None for a user's learner
-    probabilities: Floats  # that policy's table, before any episode coin
-    rewards: Floats  # those of the latest episode, or at the start of the first
-    q_true: Floats  # the mean of Q_t over the episodes so far, zero at the start
-    q_estimates: Floats | None  # LinExp3's mean estimate of it, the baseline added back
-    best: Floats  # the best fixed policy so far
-    local_regret: Floats  # (H,), the terms of Lemma 1, which sum to the regret
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class LinearRun(Run):
-    """``regret[t]`` compares with the best fixed policy of the first t + 1 episodes.
-
-    It can fall, and be negative. Unless ``env.exact``, it is computed by quadrature.
-    """
-
-    values: Floats  # (T,), the expected reward of each episode's policy
-    local_regret: Floats  # (H,), at the end
-    policy: Any  # the final one
-    parameters: Parameters | None  # LinExp3's
-    frames: tuple[LinearFrame, ...]
-
-    def columns(self) -> dict[str, Any]:
-        return {**super().columns(), "value": self.values}
 
 
 class Session:
@@ -58,16 +26,14 @@ class Session:
         self.table = env.probabilities()
         needed = 3 * episodes + 5 * frames * self.table.size
         validation.fits_in_memory("This run", needed, "Ask for fewer episodes or frames.")
-        streams = spawn_streams(seed)
-        # MGR spends much of its time on random numbers, and SFC64 is NumPy's fastest generator.
-        self.rng = np.random.Generator(np.random.SFC64(streams.learner.integers(2**63, size=4)))
-        self.noise, self.path = streams.noise, env.empty_paths(1)
+        _, self.noise, self.seeds = spawn_streams(seed)
+        self.path = env.empty_paths(1)
         self.parameters: Parameters | None = None
         if isinstance(learner, LinExp3):
             self.parameters = learner.parameters(env, episodes=episodes)
             self.agent: Agent = learner.start(env, self.parameters)
         else:
-            self.agent = start_agent(learner, env, episodes, self.rng)
+            self.agent = start_agent(learner, env, episodes, spawn_streams(seed).learner)
         suited_to(self.agent.policy, tabulate)(self.agent.policy, env.nodes.features, self.table)
         today, uniform = env.model(), env.probabilities()
         today.reward_weights[:] = env.reward_weights(episodes=episodes)
@@ -84,30 +50,14 @@ class Session:
         tables[0] = self.table
         loop, features = suited_to(agent.policy, play), env.nodes.features
         scratch = self.path, np.zeros((env.horizon, env.dim)), np.zeros((2, env.horizon + 1))
-        loop(env.simulator, agent, features, *scratch, rewards, tables, self.noise, self.rng)
+        noise, seeds = self.noise.random(len(rewards)), self.seeds.random(len(rewards))
+        loop(env.simulator, agent, features, *scratch, rewards, tables, noise, seeds)
         coin = agent.policy.episode_coin
         price(self.accounts, rewards, tables, coin, self.values[chunk], self.best_totals[chunk])
         self.table = tables[-1].copy()
 
     def snapshot(self, played: int) -> None:
-        env, policy, count = self.env, self.agent.policy, max(played, 1)
-        kept = estimates = None
-        if isinstance(policy, LinearPolicy):
-            kept = policy._replace(weights=policy.weights.copy())
-            if self.parameters:
-                baselines = self.parameters.baseline * np.arange(env.horizon, 0, -1)
-                estimates = env.at_nodes(kept.weights / count) + baselines[:, None, None]
-        frame = LinearFrame(
-            episode=played,
-            policy=kept,
-            probabilities=self.table,
-            rewards=env.at_nodes(self.accounts.today.reward_weights),
-            q_true=env.at_nodes(self.accounts.q_weights / count),
-            q_estimates=estimates,
-            best=self.accounts.best.copy(),
-            local_regret=self._local_regret(),
-        )
-        self.frames.append(frame)
+        self.frames.append(self._frame(played))
 
     def finish(self) -> LinearRun:
         policy: Any = self.agent.policy
@@ -118,15 +68,24 @@ class Session:
             seed=self.seed,
             regret=self.best_totals,
             values=self.values,
-            local_regret=self._local_regret(),
+            local_regret=self._frame(self.episodes).local_regret,
             policy=policy if isinstance(policy, LinearPolicy) else policy.choose,
             parameters=self.parameters,
             frames=tuple(self.frames),
         )
 
-    def _local_regret(self) -> Floats:
-        """Lemma 1: in each layer, Σ_t Q_t(x, π*(x)) − V_t(x), averaged over the states of π*."""
-        accounts = self.accounts
-        advantages = self.env.at_nodes(accounts.q_weights) - accounts.state_values[:-1, :, None]
-        occupancy, _ = self.env.visits(accounts.best)
-        return (occupancy * advantages).sum(axis=(1, 2))
+    def _frame(self, played: int) -> LinearFrame:
+        policy, accounts, kept = self.agent.policy, self.accounts, None
+        if isinstance(policy, LinearPolicy):
+            kept = policy._replace(weights=policy.weights.copy())
+        return LinearFrame(
+            env=self.env,
+            episode=played,
+            parameters=self.parameters,
+            policy=kept,
+            probabilities=self.table,
+            best=accounts.best.copy(),
+            reward_weights=accounts.today.reward_weights.copy(),
+            q_weights=accounts.q_weights.copy(),
+            state_values=accounts.state_values[:-1].copy(),
+        )

@@ -2,18 +2,19 @@
 
 The two simulators draw from the same law. One looks everything up, which is faster for few
 states. The other computes what it needs on the way, at a cost that ignores the number of states.
+All paths move a layer at a time, so that the processor can work on several at once.
 """
 
 import math
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.random import Generator
+from numpy.typing import NDArray
 
 from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
-from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.numerics.jit import compiled, entry, kernel
+from cmdp_core.numerics.arrays import Floats, Ints
+from cmdp_core.numerics.jit import compiled, kernel
 from cmdp_core.numerics.linalg import add_rows, add_scaled, fill
 from cmdp_core.numerics.planning import draw
 
@@ -27,78 +28,78 @@ class Paths(NamedTuple):
     features: Floats
     rows: Ints  # (H, M)
     actions: Ints  # (H, M)
-    exploring: Bools  # (M,), the episode coins
-    laws: Ints  # (M,); this and the rest are scratch
-    uniforms: Floats  # (M,)
-    splits: Floats  # (M,)
+    coins: Floats  # (2, M), uniform numbers; the first row decides the episode coins
+    uniforms: Floats  # a layer's: for the state, the action and, without tables, the position
+    chances: Floats  # (M, K); this and the rest are scratch
     totals: Floats  # (N,)
-    action_law: Floats  # (K,)
+    columns: Ints  # (M,)
     group_law: Floats  # (G,)
 
 
 class Simulator(Protocol):
-    def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
-        """Fill ``paths`` under ``policy``, whose probabilities at the nodes are ``table``."""
+    def step(self, h: int, policy: Policy, table: Floats, paths: Paths) -> None:
+        """Draw every path's state and action in layer h, before the episode coin."""
 
 
 @kernel
-def _toss_coins(policy: Policy, exploring: Bools, rng: Generator) -> None:
-    """Every path tosses its own episode coin."""
-    for k in range(len(exploring)):
-        exploring[k] = policy.episode_coin > 0 and rng.random() < policy.episode_coin
+def sample(simulator: Simulator, policy: Policy, table: Floats, paths: Paths, seed: float) -> None:
+    """Fill ``paths`` under ``policy``, whose probabilities at the nodes are ``table``.
+
+    All the luck comes from ``seed``, one uniform number.
+    """
+    counter, coin = np.uint64(seed * 2.0**64), policy.episode_coin
+    if coin > 0:  # every path tosses its own
+        counter = fill_uniforms(paths.coins, counter)
+    for h in range(len(paths.rows)):
+        counter = fill_uniforms(paths.uniforms, counter)
+        simulator.step(h, policy, table, paths)
+        if coin > 0:
+            for k in range(paths.rows.shape[1]):
+                at_random, own = int(paths.uniforms[1, k] * table.shape[2]), paths.actions[h, k]
+                paths.actions[h, k] = at_random if paths.coins[0, k] < coin else own
 
 
 @kernel
-def _fill_uniforms(out: Floats, rng: Generator) -> None:
-    """Random numbers are a step's largest cost, so each one's 53 bits are cut into two."""
-    half = len(out) // 2
-    second = out[half:]
-    for k in range(len(second)):
-        second[k] = rng.random()
-    for k in range(half):
-        high = np.floor(second[k] * 2.0**26)
-        out[k], second[k] = (high + 0.5) / 2.0**26, second[k] * 2.0**26 - high
+def fill_uniforms(out: Floats, counter: np.uint64) -> np.uint64:
+    """SplitMix64 (Steele, Lea & Flood, 2014), with each word cut into two numbers in [0, 1).
+
+    A word is a scrambled counter, so it need not wait for the one before, as NumPy's must.
+    ``out`` has an even number of rows. Returns the counter to go on from.
+    """
+    for row in range(0, len(out), 2):
+        for k in range(out.shape[1]):
+            z = counter = np.add(counter, np.uint64(0x9E3779B97F4A7C15))
+            z = np.multiply(z ^ (z >> np.uint64(30)), np.uint64(0xBF58476D1CE4E5B9))
+            z = np.multiply(z ^ (z >> np.uint64(27)), np.uint64(0x94D049BB133111EB))
+            z ^= z >> np.uint64(31)
+            out[row, k] = (z >> np.uint64(32)) / 2.0**32
+            out[row + 1, k] = (z & np.uint64(2**32 - 1)) / 2.0**32
+    return counter
 
 
 @compiled
 class TableSimulator(NamedTuple):
     """Walker's alias tables: a law is S equally likely columns, each split between two states.
 
-    Law 0 is the first state's, and law 1 + (hS + s)K + a the next one's. All paths move a layer
-    at a time, in short loops with no branch to guess.
+    Law 0 is the first state's, and law 1 + (hS + s)K + a the next one's. A step is several short
+    loops over the paths, with no branch to guess.
     """
 
-    splits: Floats  # (laws · S,), the share of each column that is its own state's
-    shifts: Ints  # (laws · S,), from that state to the other one
+    splits: Floats  # (laws · S,); column j of a law covers [j, j + 1), and is split in there
+    states: NDArray[np.uint8]  # (laws · S, 2), below the split and above it
 
-    def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
+    def step(self, h: int, policy: Policy, table: Floats, paths: Paths) -> None:
         _, n_states, n_actions = table.shape
-        _toss_coins(policy, paths.exploring, rng)
-        paths.laws[:] = 0
-        for h in range(len(paths.rows)):
-            states, actions = paths.rows[h], paths.actions[h]
-            _fill_uniforms(paths.uniforms, rng)
-            self.draw_states(paths, n_states, states)
-            _draw_actions(table[h], states, paths.uniforms, paths.totals, actions)
-            if policy.episode_coin > 0:
-                _explore(paths.exploring, paths.uniforms, n_actions, actions)
-            for k in range(len(states)):
-                paths.laws[k] = 1 + (h * n_states + states[k]) * n_actions + actions[k]
-
-    def draw_states(self, paths: Paths, n_states: int, states: Ints) -> None:
-        """Where a number fell within its part is uniform again, and is left to draw the action."""
-        uniforms, splits = paths.uniforms, paths.splits
-        columns = shifts = paths.laws  # one array holds each in turn
-        for k in range(len(states)):
-            states[k] = int(uniforms[k] * n_states)
-            uniforms[k] = uniforms[k] * n_states - states[k]
-            columns[k] = paths.laws[k] * n_states + states[k]
-        for k in range(len(states)):
-            splits[k], shifts[k] = self.splits[columns[k]], self.shifts[columns[k]]
-        for k in range(len(states)):
-            above = uniforms[k] >= splits[k]
-            states[k] += above * shifts[k]
-            uniforms[k] = (uniforms[k] - above * splits[k]) / abs(above - splits[k])
+        rows, actions, columns, spots = paths.rows, paths.actions, paths.columns, paths.uniforms[0]
+        for k in range(len(spots)):
+            law = 0
+            if h > 0:
+                law = 1 + ((h - 1) * n_states + rows[h - 1, k]) * n_actions + actions[h - 1, k]
+            spots[k] *= n_states
+            columns[k] = law * n_states + int(spots[k])
+        for k in range(len(spots)):
+            rows[h, k] = self.states[columns[k], int(spots[k] >= self.splits[columns[k]])]
+        _draw_actions(table[h], rows[h], paths.uniforms[1], paths.totals, actions[h])
 
 
 @kernel
@@ -113,62 +114,43 @@ def _draw_actions(
             actions[k] += uniforms[k] >= totals[states[k]]
 
 
-@kernel
-def _explore(exploring: Bools, uniforms: Floats, n_actions: int, actions: Ints) -> None:
-    for k in range(len(actions)):
-        if exploring[k]:
-            actions[k] = min(int(uniforms[k] * n_actions), n_actions - 1)
-
-
 def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> TableSimulator:
     """Level every law into S equal columns, each filled up from the fullest one that is left."""
     following = np.einsum("si,haij->hsaj", nodes.features, transition_weights)
     laws = np.vstack([start, following.reshape(-1, len(start))])[:, nodes.groups] * nodes.shares
-    heights, shifts = laws * laws.shape[1], np.zeros(laws.shape, dtype=np.int64)
+    heights, states = laws * laws.shape[1], np.zeros((*laws.shape, 2), dtype=np.uint8)
     rows, done = np.arange(len(laws)), np.zeros(laws.shape, dtype=bool)
     for _ in range(laws.shape[1]):
         low = np.where(done, np.inf, heights).argmin(axis=1)
         high = np.where(done, -np.inf, heights).argmax(axis=1)
-        shifts[rows, low], done[rows, low] = high - low, True
+        states[rows, low, 0], states[rows, low, 1], done[rows, low] = low, high, True
         heights[rows, high] -= 1 - heights[rows, low]
-    return TableSimulator(heights.flatten(), shifts.flatten())
+    return TableSimulator((heights + states[..., 0]).flatten(), states.reshape(-1, 2))
 
 
 @compiled
 class FeatureSimulator(NamedTuple):
-    """Computes the features, the policy and the next group's law at each state that it meets."""
+    """Computes the group's law, the features and the policy at each state that it meets."""
 
     feature_map: FeatureMap
     group_sizes: Floats  # (G,)
     start: Floats  # (G,)
     transition_weights: Floats  # (H, K, d, G)
 
-    def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
-        horizon, n_paths = paths.actions.shape
-        _toss_coins(policy, paths.exploring, rng)
+    def step(self, h: int, policy: Policy, table: Floats, paths: Paths) -> None:
+        n_paths, law = len(paths.chances), paths.group_law if h else self.start
+        features = paths.features[h * n_paths : (h + 1) * n_paths]
         for k in range(n_paths):
-            group = draw(self.start, rng.random())
-            for h in range(horizon):
-                size, position = self.group_sizes[group], rng.random()
-                if size < math.inf:
-                    position = (int(position * size) + 0.5) / size
-                row = h * n_paths + k
-                features = paths.features[row]
-                self.feature_map.fill(group, position, features)
-                policy.fill(h, features, paths.action_law)
-                if paths.exploring[k]:
-                    action = int(rng.random() * len(paths.action_law))
-                else:
-                    action = draw(paths.action_law, rng.random())
-                paths.rows[h, k], paths.actions[h, k] = row, action
-                if h + 1 < horizon:
-                    fill(paths.group_law, 0.0)
-                    add_rows(paths.group_law, features, self.transition_weights[h, action])
-                    group = draw(paths.group_law, rng.random())
-
-
-@entry
-def fill_paths(
-    simulator: Simulator, policy: Policy, table: Floats, paths: Paths, rng: Generator
-) -> None:
-    simulator.sample(policy, table, paths, rng)
+            if h:
+                moves = self.transition_weights[h - 1, paths.actions[h - 1, k]]
+                fill(law, 0.0)
+                add_rows(law, paths.features[paths.rows[h - 1, k]], moves)
+            group = draw(law, paths.uniforms[0, k])
+            size, position = self.group_sizes[group], paths.uniforms[2, k]
+            if size < math.inf:
+                position = (int(position * size) + 0.5) / size
+            self.feature_map.fill(group, position, features[k])
+            paths.rows[h, k] = h * n_paths + k
+        policy.fill(h, features, paths.chances)
+        for k in range(n_paths):
+            paths.actions[h, k] = draw(paths.chances[k], paths.uniforms[1, k])

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cmdp_core.adversarial.session import LinearRun
+from cmdp_core.adversarial.run import LinearRun
 from cmdp_core.contextual.run import ContextualRun
 from cmdp_core.runs.run import Run
 from cmdp_core.viz.notebook import Player

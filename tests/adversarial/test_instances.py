@@ -10,6 +10,7 @@ from adversarial.plain import dense, plain_occupancy, plain_q
 from scipy import stats
 
 import cmdp_core as cc
+from cmdp_core.adversarial.simulator import fill_uniforms
 from cmdp_core.adversarial.states import gauss_rule
 
 FINITE = [
@@ -77,11 +78,19 @@ def test_simulated_paths_follow_the_exact_law(env, coins):
         assert stats.chisquare(counts, n * occupancy[h].ravel()).pvalue > 1e-4
 
 
-def test_paths_that_share_a_random_number_are_independent():
-    paths = cc.invest(blur=0).sample_paths(n_paths=100_001)
-    pairs = 2 * paths.features[:-1, 0].argmax(axis=1) + paths.actions[:-1, 0]
-    first, second = pairs.reshape(2, -1)
-    assert stats.chisquare(np.bincount(8 * first + second, minlength=64)).pvalue > 1e-4
+@pytest.mark.parametrize("n_states", [20, 1000])
+def test_different_paths_are_independent(n_states):
+    paths = cc.invest(blur=0, n_states=n_states).sample_paths(n_paths=100_000)
+    pairs = 2 * paths.features[:, 0].argmax(axis=1) + paths.actions[:, 0]
+    for first, second in pairs.reshape(2, -1), pairs.reshape(-1, 2).T:
+        assert stats.chisquare(np.bincount(8 * first + second, minlength=64)).pvalue > 1e-4
+
+
+def test_the_uniform_numbers_are_splitmix64s():
+    out = np.empty((2, 2))
+    fill_uniforms(out[:, 1:], fill_uniforms(out[:, :1], np.uint64(0)))
+    words = [int(high) << 32 | int(low) for high, low in out.T * 2**32]
+    assert words == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
 
 
 @pytest.mark.parametrize("n_states", [2, 200])

@@ -62,6 +62,14 @@ def test_one_draw_can_be_followed_path_by_path():
     assert np.allclose(cc.mgr(experiment.features(seed=4)), experiment.draws(1, seed=4)[0])
 
 
+@pytest.mark.parametrize("n_paths", [1, 2, 5, 6])
+def test_draws_that_take_turns_do_not_mix(n_paths):
+    env = cc.ring()
+    paths = env.sample_paths(n_paths=40 * n_paths, seed=3).for_action(1, 0)
+    draws = cc.MGRExperiment(env, layer=1, n_paths=n_paths).draws(40, seed=3)
+    assert np.allclose(draws, [plain_mgr(each, 0.5) for each in np.split(paths, 40)])
+
+
 def test_bias_vanishes_but_the_noise_of_one_draw_does_not():
     moments = cc.MGRExperiment(cc.invest(dim=2, blur=0), n_paths=400).moments()
     size, p = np.linalg.norm(moments.inverse), 0.25

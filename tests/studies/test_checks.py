@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 import cmdp_core as cc
 from cmdp_core.adversarial.bounds import TheoremBound
-from cmdp_core.adversarial.session import Session
+from cmdp_core.adversarial.run import LinearFrame
 from cmdp_core.studies.averages import Band
 from cmdp_core.studies.checks import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, shares
@@ -157,7 +157,7 @@ BROKEN = [
     ),
     ("assumption-2", {"env": replace(cc.invest(blur=0), start=np.eye(4)[0])}, None, FAILS),
     ("single-start", {"dim": 1}, None, Verdict.HOLDS),
-    ("lemma-1", {}, scaled(Session, "_local_regret", 1.01), FAILS),
+    ("lemma-1", {}, scaled(LinearFrame, "local_regret", 1.01), FAILS),
     ("lemma-2", {"exploration": "episode"}, None, UNMET),
     ("unbiased", {}, scaled(cc.LinearMDP, "ideal_estimate_mean", 1.01), FAILS),
     (

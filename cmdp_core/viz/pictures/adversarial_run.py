@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.adversarial.environment import LinearMDP
-from cmdp_core.adversarial.session import LinearRun
+from cmdp_core.adversarial.run import LinearRun
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.runs.simulate import frame_schedule
 from cmdp_core.viz import draw
@@ -13,7 +13,7 @@ from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.pictures.words import counted, legend_of, role_of, rounded
 from cmdp_core.viz.scene import Scene, clock
-from cmdp_core.viz.tracks import each
+from cmdp_core.viz.tracks import each, join
 
 MAX_STATES, MAX_LAYERS = 20, 10
 """Past these, the pictures show an evenly spread sample. The sentences still use them all."""
@@ -66,16 +66,17 @@ def _shown(env: LinearMDP) -> tuple[Ints, Ints]:
     return draw.thin(env.horizon, points=MAX_LAYERS), draw.thin(n_nodes, points=MAX_STATES)
 
 
-def _state_map(env: LinearMDP, cells: Floats, name: str, **options: Any) -> dict[str, Any]:
+def _state_map(env: LinearMDP, cells: Floats, name: str) -> dict[str, Any]:
     """A heatmap, (F, rows, states), on [0, 1]. Each layer has the same number of rows."""
     (layers, nodes), rows = _shown(env), cells.shape[1]
     block = rows // len(layers)
     ticks = {block * i + (block - 1) / 2: str(h + 1) for i, h in enumerate(layers)}
     place: dict[str, Any] = {"x": np.arange(len(nodes)), "y": np.arange(rows), "limits": (0, 1)}
-    traces = draw.heatmap(each(cells), name, **place, **options)
-    for edge in np.arange(block, rows, block) - 0.5:
-        ends, meta = [-0.5, len(nodes) - 0.5], {"ornament": True}
-        traces += draw.line(ends, [edge, edge], "text", width=1.5, hoverinfo="skip", meta=meta)
+    traces = draw.heatmap(each(cells) if np.ptp(cells, axis=0).any() else cells[0], name, **place)
+    if len(layers) > 1:
+        edges, meta = np.arange(block, rows, block) - 0.5, {"ornament": True}
+        across, down = map(join, np.meshgrid([-0.5, len(nodes) - 0.5], edges))
+        traces += draw.line(across, down, "text", width=1.5, hoverinfo="skip", meta=meta)
     sample = len(nodes) < env.n_states
     x = Axis(f"{len(nodes)} of the states" if sample else "state", range=(-0.5, len(nodes) - 0.5))
     return {"traces": traces, "x": x, "y": Axis("layer", ticks=ticks, range=(rows - 0.5, -0.5))}

@@ -6,7 +6,7 @@ import numpy as np
 
 from cmdp_core.adversarial.instances import coin_trap
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.adversarial.session import LinearRun
+from cmdp_core.adversarial.run import LinearRun
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import mean_band, race, seeds_from

@@ -8,7 +8,7 @@ from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.learners import EpsilonGreedy, FollowTheLeader
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy
-from cmdp_core.adversarial.session import LinearRun
+from cmdp_core.adversarial.run import LinearRun
 from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.learners import Greedy, Uniform, label_of
