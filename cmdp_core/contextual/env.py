@@ -1,27 +1,29 @@
 """A contextual MDP: the truth that learners are run against."""
 
 import copy
-import math
-from collections.abc import Callable, Iterator, Sequence
-from numbers import Real
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from cmdp_core.contextual import contexts as streams
 from cmdp_core.contextual.episode import World
 from cmdp_core.contextual.gym import gymnasium_tables
+from cmdp_core.contextual.knowledge import problem_of
 from cmdp_core.contextual.links import Link, checked_link
 from cmdp_core.contextual.pricing import Oracle, new_oracle, solve_context
-from cmdp_core.contextual.problem import Problem, pairs_last
+from cmdp_core.contextual.problem import pairs_last
 from cmdp_core.contextual.session import ContextualSession
+from cmdp_core.contextual.your_contexts import ContextReader, refuse_iterator
+from cmdp_core.contextual.your_model import (
+    NAMED_AXES,
+    axis_names,
+    checked_starts,
+    checked_weights,
+    labelled_axes,
+)
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
-from cmdp_core.runs.tables import Axes
-
-NAMED_AXES = {"S": "state_names", "A": "action_names", "d": "context_names"}
 
 
 class ContextualMDP:
@@ -52,11 +54,7 @@ class ContextualMDP:
         action_names: Sequence[str] | None = None,
         context_names: Sequence[str] | None = None,
     ) -> None:
-        if isinstance(contexts, Iterator):
-            raise ValueError(
-                "contexts must be the same in every run, and an iterator is used up. Pass its "
-                "rows as a list, or a function of (rng) that draws one context."
-            )
+        refuse_iterator(contexts)
         self._arguments = {  # for ``replace``; data are copied, so later edits do not reach them
             key: value if callable(value) or isinstance(value, Link) else copy.deepcopy(value)
             for key, value in locals().items()
@@ -64,8 +62,8 @@ class ContextualMDP:
         }
         self.link, self.name = checked_link(link), name
         self.horizon = validation.integer("horizon", horizon)
-        self._axes = axes = _labelled(state_names, action_names, context_names)
-        self.weights = _checked_weights(self.link, weights, axes)
+        axes = labelled_axes(state_names, action_names, context_names)
+        self.weights = checked_weights(self.link, weights, axes)
         self.n_states, self.n_actions, _, self.dim = self.weights.shape
         self.reward_weights = axes.read("reward_weights", reward_weights, ("S", "A", "d"))
         if self.link == "linear" or contexts is None or isinstance(contexts, str):
@@ -73,13 +71,17 @@ class ContextualMDP:
         self.weights.flags.writeable = self.reward_weights.flags.writeable = False
         n_floats = 6.0 * self.horizon * self.n_states * self.n_actions
         validation.fits_in_memory("One plan", n_floats, "Lower horizon.")
-        self.state_names = _names(axes, "S")
-        self.action_names = _names(axes, "A")
-        self.starts = _checked_starts(start, self.state_names)
-        self.stream = self._open_stream(contexts, context_bound)
-        self.problem = self._what_learners_know(norm_bound)
-        self.probe = self._context(self._usual_context(contexts) if probe is None else probe)
-        self.context_names = _names(axes, "d")
+        self.state_names = axis_names(axes, "S")
+        self.action_names = axis_names(axes, "A")
+        self.starts = checked_starts(start, self.state_names)
+        linear, truth = self.link == "linear", (self.link, self.weights, self.reward_weights)
+        self._contexts = ContextReader(contexts, context_bound, linear, self.reward_weights, axes)
+        self.stream, self.context_bound = self._contexts.stream, self._contexts.bound
+        self.problem = problem_of(
+            *truth, horizon=self.horizon, norm_bound=norm_bound, context_bound=self.context_bound
+        )
+        self.probe = self._contexts.one(self._usual_context(contexts) if probe is None else probe)
+        self.context_names = axis_names(axes, "d")
         self._fixed = {*vars(self), *self._arguments}
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -97,7 +99,7 @@ class ContextualMDP:
         Base MDP j is the MDP of the corner context e_j, under either link.
         """
         link = validation.choice("link", link, ("linear", "logit"))
-        axes = _labelled(*(options.pop(argument, None) for argument in NAMED_AXES.values()))
+        axes = labelled_axes(*(options.pop(argument, None) for argument in NAMED_AXES.values()))
         p = axes.read("transitions", transitions, ("S", "A", "S"), ("d", "S", "A", "S"))
         r = axes.read("rewards", rewards, ("S", "A"), ("d", "S", "A"))
         p, r = validation.distributions("transitions", p), validation.unit_interval("rewards", r)
@@ -127,7 +129,7 @@ class ContextualMDP:
 
     def rewards(self, x: Any) -> Floats:
         """(S, A): the mean rewards at context x."""
-        return self.reward_weights @ self._context(x)
+        return self.reward_weights @ self._contexts.one(x)
 
     def optimal_values(self, x: Any) -> Floats:
         """(H + 1, S): V* at context x."""
@@ -171,136 +173,10 @@ class ContextualMDP:
 
     def _solved(self, x: Any) -> Oracle:
         oracle = new_oracle(self.problem)
-        solve_context(oracle, self.world(), self._context(x))
+        solve_context(oracle, self.world(), self._contexts.one(x))
         return oracle
-
-    def _context(self, x: Any) -> Floats:
-        x = [x] if np.ndim(x) == 0 else x
-        return self._allowed("context", Axes(self._axes).read("context", x, ("d",)))
-
-    def _allowed(self, name: str, contexts: Floats) -> Floats:
-        """Contexts within the model's bounds, whose mean rewards are probabilities."""
-        on_simplex = self.link == "linear"
-        contexts = streams.checked_contexts(name, contexts, on_simplex, self.context_bound)
-        if not on_simplex:
-            means = np.tensordot(contexts, self.reward_weights, (-1, -1))
-            validation.unit_interval(f"({name} · reward_weights)", means)
-        return contexts
-
-    def _open_stream(self, contexts: Any, bound: float | None) -> streams.Stream:
-        self.context_bound = 1.0
-        if bound is not None:
-            self.context_bound = validation.number("context_bound", bound, 0, ends="()")
-        if contexts is None or isinstance(contexts, str):
-            validation.number("context_bound, with a named stream,", self.context_bound, 1)
-            return streams.named_stream("dirichlet" if contexts is None else contexts, self.dim)
-        if callable(contexts):
-            self._sampler: Callable[[Generator], Any] = contexts
-            return streams.Stream(self._sample)
-        if _is_flat(contexts):  # a number for each episode, or one context for all of them
-            contexts = np.asarray(contexts)[:, None] if self.dim == 1 else [contexts]
-        rows = self._axes.read("contexts", contexts, ("n", "d"))
-        if bound is None and self.link != "linear":
-            self.context_bound = max(1.0, float(np.linalg.norm(rows, axis=1).max()))
-        return streams.rows_in_turn(self._allowed("contexts", rows))
-
-    def _sample(self, rng: Generator, episodes: Ints) -> Floats:
-        try:
-            rows = [self._one_row(self._sampler(rng)) for _ in episodes]
-        except (TypeError, IndexError) as error:
-            raise ValueError(
-                "contexts, as a function, must take (rng), a NumPy Generator, and return one "
-                f"context, but raised {error!r}."
-            ) from error
-        return self._allowed("contexts", validation.array("contexts", rows, ("n", self.dim)))
-
-    def _one_row(self, drawn: Any) -> Any:
-        """A sampler's answer: a number, a vector or a Series, or a table with one row."""
-        if hasattr(drawn, "reindex"):
-            drawn = self._axes.read("contexts", drawn, ("d",) if drawn.ndim == 1 else ("n", "d"))
-        row = np.array(drawn, ndmin=1)
-        return row[0] if row.shape == (1, self.dim) else row
 
     def _usual_context(self, contexts: Any) -> Floats:
         if isinstance(contexts, str) and contexts == "dirichlet" and self.dim > 1:
             return np.pad([0.8, 0.2], (0, self.dim - 2))
         return self.stream.draw(spawn_streams(0).contexts, np.arange(1))[0]
-
-    def _what_learners_know(self, norm_bound: float | None) -> Problem:
-        n_rows, row_norms = self.weights.shape[2], np.linalg.norm(self.weights, axis=-1)
-        if norm_bound is None:
-            bound = math.sqrt(self.dim) if self.link == "linear" else max(row_norms.max(), 1e-6)
-            distance_squared = (row_norms**2).sum(-1).max()
-        else:
-            bound = validation.number("norm_bound", norm_bound, 0, ends="()")
-            within = row_norms <= bound + validation.TOLERANCE
-            rule = f"must have rows within norm_bound={bound:g}"
-            validation.require("weights", row_norms, within, rule, "has norm")
-            distance_squared = n_rows * bound**2
-        if self.link == "linear":
-            distance_squared = self.dim * (1 - 1 / self.n_states)
-        theta = self.reward_weights
-        return Problem(
-            link=self.link,
-            n_states=self.n_states,
-            n_actions=self.n_actions,
-            dim=self.dim,
-            horizon=self.horizon,
-            norm_bound=float(bound),
-            context_bound=self.context_bound,
-            distance_squared=float(distance_squared),
-            reward_bound=math.sqrt(max(self.dim, (theta**2).sum(-1).max())),
-            reward_distance_squared=float(max(self.dim / 4, ((theta - 0.5) ** 2).sum(-1).max())),
-        )
-
-
-def _checked_weights(link: str | Link, value: Any, axes: Axes) -> Floats:
-    if link == "linear":
-        weights = axes.read("weights", value, ("S", "A", "S", "d"))
-        return np.ascontiguousarray(validation.distributions("weights", weights, axis=2))
-    weights = axes.read("weights", value, ("S", "A", "S − 1", "d"))
-    if weights.shape[2] != len(weights) - 1:
-        raise ValueError(
-            f"weights must have shape (S, A, S − 1, d) for the {link} link, whose last score "
-            f"is 0, not {weights.shape}."
-        )
-    return weights
-
-
-def _is_flat(values: Any) -> bool:
-    if isinstance(values, list | tuple):
-        return all(isinstance(value, Real) for value in values)
-    return getattr(values, "ndim", 0) == 1
-
-
-def _checked_starts(start: Any, names: tuple[str, ...]) -> Ints:
-    states = np.ravel(np.array(start, dtype=object)).tolist() or [start]
-    numeric = len(states) == len(names) and all(isinstance(state, Real) for state in states)
-    is_law = numeric and abs(sum(states) - 1) < validation.TOLERANCE
-    if is_law and (len(names) > 2 or isinstance(states[0], float)):
-        raise ValueError(
-            f"start must be a state, or states to take in turn, but {states} looks like a "
-            "distribution. If those are states, list them twice."
-        )
-    states = [names.index(state) if state in names else state for state in states]
-    return np.array([validation.integer("start", state, 0, len(names) - 1) for state in states])
-
-
-def _labelled(*names: Sequence[str] | None) -> Axes:
-    """Axes on which DataFrames are matched with the names that were given."""
-    axes = Axes()
-    for (axis, argument), labels in zip(NAMED_AXES.items(), names, strict=True):
-        if isinstance(labels, str | Real):
-            raise ValueError(f"{argument} must be a list of names, not {labels!r}.")
-        if labels is not None:
-            axes.labels[axis] = (list(labels),)
-    return axes
-
-
-def _names(axes: Axes, axis: str) -> tuple[str, ...]:
-    argument, count = NAMED_AXES[axis], axes.sizes[axis]
-    noun = {"context_names": "type"}.get(argument, argument.removesuffix("_names"))
-    names = axes.names(axis) or [f"{noun} {index}" for index in range(count)]
-    if len(names) != count:
-        raise ValueError(f"{argument} must have {count} entries, not {len(names)}.")
-    return tuple(names)

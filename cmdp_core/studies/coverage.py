@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from cmdp_core.contextual.contexts import named_stream
-from cmdp_core.contextual.estimators import Estimator
+from cmdp_core.contextual.hand_fed import Estimator
 from cmdp_core.contextual.links import Link, checked_link
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.progress import task

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.contextual.estimators import ONS, Conversion, Estimator, TightONS
+from cmdp_core.contextual.estimators import ONS, Conversion, TightONS
+from cmdp_core.contextual.hand_fed import Estimator
 from cmdp_core.contextual.instances import river
 from cmdp_core.contextual.problem import Family
 from cmdp_core.numerics.arrays import Floats, Ints
