@@ -1,7 +1,7 @@
 """The recording that a run on a linear MDP leaves."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,8 +12,7 @@ from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs.run import Run
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class LinearFrame:
+class LinearFrame(NamedTuple):
     """The learner after ``episode`` episodes. Tables are (H, N, K), over ``env.nodes``."""
 
     env: LinearMDP

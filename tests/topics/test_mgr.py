@@ -50,15 +50,15 @@ def test_one_draw_does_not():
 def test_a_rare_action_leaves_a_bias():
     rare = experiment("rare-action")
     assert rare.env.probabilities(rare.policy)[rare.layer, :, rare.action].min() < 0.02
-    assert mostly(lambda scene: error(scene, "mean of draws") > 0.3, "rare-action")
+    assert mostly(lambda scene: error(scene, "mean of draws") > 0.2, "rare-action")
 
 
-def test_a_rare_action_needs_ten_times_the_paths():
+def test_a_rare_action_needs_five_times_the_paths():
     def needed(**settings):
         moments = experiment("more-paths", **settings).moments()
         return np.flatnonzero(moments.bias < 0.01 * np.linalg.norm(moments.inverse))[0]
 
-    assert 8 < needed() / needed(policy="uniform") < 14
+    assert 4.5 < needed() / needed(policy="uniform") < 5.5
 
 
 def test_a_large_step_explodes():

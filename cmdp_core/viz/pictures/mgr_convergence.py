@@ -130,7 +130,9 @@ def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[
     for index, (name, stack) in enumerate(zip([TRUTH, *shown], stacks, strict=True)):
         x = 1.15 * dim * index + np.arange(dim)
         look["texttemplate"] = each(_formats(stack)) if dim <= 4 else ""
-        traces += draw.heatmap(each(stack), name, x=x, y=range(dim), showscale=index == 0, **look)
+        traces += draw.heatmap(
+            each(stack) if index else inverse, name, x=x, y=range(dim), showscale=index == 0, **look
+        )
         ticks[x.mean()] = name
     return Panel(
         "Three matrices, one colour scale",

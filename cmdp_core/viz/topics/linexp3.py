@@ -6,6 +6,7 @@ from dataclasses import replace
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap, invest, ring
 from cmdp_core.adversarial.linexp3 import LinExp3
+from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.viz.pictures.adversarial_run import RECORDED, even_marks, run_scene
 from cmdp_core.viz.pictures.linexp3_bound import bound_scene
@@ -71,7 +72,7 @@ def cost(s: Settings) -> Cost:
         table = 2.5 * len(env.nodes.groups) * n_actions * (dim + 10)
         learning = table * dim / 8
         if s.inverse == "mgr":
-            step = 3 + dim if env.n_states <= 128 else 25 + (5 + n_actions) * dim
+            step = 2 + dim / 2 if env.n_states <= MAX_TABLE_STATES else 20 + (3 + n_actions) * dim
             learning = learner_of(s).parameters(env, episodes=s.episodes).n_paths * step
         others = (2 * SEEDS + 2) * table * (s.view == "race")
         seconds += 1.3e-9 * s.episodes * horizon * (runs * (table + learning) + others)
@@ -242,7 +243,7 @@ TOPIC = Topic(
             "Negative regret",
             "The rewards turn over after a quarter of the run. LinExp3 follows them, and ends "
             "ahead of every fixed policy.",
-            {"adversary": "switch", "tuning": "loss", "episodes": 30_000},
+            {"adversary": "switch", "tuning": "loss", "episodes": 50_000},
         ),
         Preset(
             "many-states",

@@ -53,8 +53,8 @@ def cost(s: Settings) -> Cost:
     if s.view == "cost":
         return Cost(0.1, "nothing")
     steps = s.n_paths * s.n_draws * (2 if s.view == "paths" else 1)
-    drawing = 1e-9 * steps * (5 * min(s.layer, s.horizon) + 0.5 * s.dim**2)
-    training = 0.02 * s.horizon * s.dim * (s.policy == "learned")
+    drawing = 1e-9 * steps * (3 * min(s.layer, s.horizon) + 0.5 * s.dim**2)
+    training = 0.01 * s.horizon * s.dim * (s.policy == "learned")
     return Cost(0.02 + drawing + 2e-5 * s.n_paths + training, "the paths, or the draws under More")
 
 
@@ -185,14 +185,14 @@ TOPIC = Topic(
             "rare-action",
             "A rare action",
             "The learned policy has all but dropped this action in some states. The 300 paths that "
-            "were ample under uniform play leave the mean more than 30% off.",
+            "were ample under uniform play leave the mean more than 20% off.",
             {"policy": "learned"},
             failure=True,
         ),
         Preset(
             "more-paths",
             "Its cure",
-            "To bring the bias under 1%, the rare action needs about ten times the paths that "
+            "To bring the bias under 1%, this rare action needs about five times the paths that "
             "uniform play does.",
             {"view": "paths", "policy": "learned", "n_paths": 3000, "n_draws": 300},
         ),
