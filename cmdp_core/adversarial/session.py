@@ -32,7 +32,7 @@ class Session:
         if isinstance(learner, LinExp3):
             self.parameters = learner.parameters(env, episodes=episodes)
             self.agent: Agent = learner.start(env, self.parameters)
-        else:
+        else:  # a user's learner gets a copy of the stream, which ``advance`` does not disturb
             self.agent = start_agent(learner, env, episodes, spawn_streams(seed).learner)
         suited_to(self.agent.policy, tabulate)(self.agent.policy, env.nodes.features, self.table)
         today, uniform = env.model(), env.probabilities()

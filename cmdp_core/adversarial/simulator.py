@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import compiled, kernel
+from cmdp_core.numerics.jit import compiled, entry, kernel
 from cmdp_core.numerics.linalg import add_rows, add_scaled, fill
 from cmdp_core.numerics.planning import draw
 
 MAX_TABLE_STATES = 128
-"""Up to this many states a layer, paths are drawn from tables."""
+"""Up to this many states a layer, paths are drawn from tables, where a state takes one byte."""
 
 
 class Paths(NamedTuple):
@@ -47,11 +47,11 @@ def sample(simulator: Simulator, policy: Policy, table: Floats, paths: Paths, se
 
     All the luck comes from ``seed``, one uniform number.
     """
-    counter, coin = np.uint64(seed * 2.0**64), policy.episode_coin
+    used, coin = 0, policy.episode_coin
     if coin > 0:  # every path tosses its own
-        counter = fill_uniforms(paths.coins, counter)
+        used = fill_uniforms(paths.coins, seed, used)
     for h in range(len(paths.rows)):
-        counter = fill_uniforms(paths.uniforms, counter)
+        used = fill_uniforms(paths.uniforms, seed, used)
         simulator.step(h, policy, table, paths)
         if coin > 0:
             for k in range(paths.rows.shape[1]):
@@ -59,22 +59,24 @@ def sample(simulator: Simulator, policy: Policy, table: Floats, paths: Paths, se
                 paths.actions[h, k] = at_random if paths.coins[0, k] < coin else own
 
 
-@kernel
-def fill_uniforms(out: Floats, counter: np.uint64) -> np.uint64:
+@entry
+def fill_uniforms(out: Floats, seed: float, used: int) -> int:
     """SplitMix64 (Steele, Lea & Flood, 2014), with each word cut into two numbers in [0, 1).
 
     A word is a scrambled counter, so it need not wait for the one before, as NumPy's must.
-    ``out`` has an even number of rows. Returns the counter to go on from.
+    ``out`` has an even number of rows. Skips the words ``used``, and returns their new count.
     """
+    stride = np.uint64(0x9E3779B97F4A7C15)
+    counter = np.add(np.uint64(seed * 2.0**64), np.multiply(np.uint64(used), stride))
     for row in range(0, len(out), 2):
         for k in range(out.shape[1]):
-            z = counter = np.add(counter, np.uint64(0x9E3779B97F4A7C15))
+            z = counter = np.add(counter, stride)
             z = np.multiply(z ^ (z >> np.uint64(30)), np.uint64(0xBF58476D1CE4E5B9))
             z = np.multiply(z ^ (z >> np.uint64(27)), np.uint64(0x94D049BB133111EB))
             z ^= z >> np.uint64(31)
             out[row, k] = (z >> np.uint64(32)) / 2.0**32
             out[row + 1, k] = (z & np.uint64(2**32 - 1)) / 2.0**32
-    return counter
+    return used + out.size // 2
 
 
 @compiled

@@ -88,7 +88,7 @@ def test_different_paths_are_independent(n_states):
 
 def test_the_uniform_numbers_are_splitmix64s():
     out = np.empty((2, 2))
-    fill_uniforms(out[:, 1:], fill_uniforms(out[:, :1], np.uint64(0)))
+    fill_uniforms(out[:, 1:], 0.0, fill_uniforms(out[:, :1], 0.0, 0))
     words = [int(high) << 32 | int(low) for high, low in out.T * 2**32]
     assert words == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
 
