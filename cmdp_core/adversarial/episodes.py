@@ -5,10 +5,10 @@ from typing import NamedTuple, Protocol
 from numpy.random import Generator
 
 from cmdp_core.adversarial.evaluation import LinearModel, blend
-from cmdp_core.adversarial.policies import Policy
+from cmdp_core.adversarial.policies import Policy, tabulate
 from cmdp_core.adversarial.simulator import Paths, Simulator
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import entry
+from cmdp_core.numerics.jit import entry, kernel
 from cmdp_core.numerics.linalg import dot
 
 
@@ -30,7 +30,7 @@ class Agent(Protocol):
     def update(self, episode: Episode, rng: Generator) -> None: ...
 
 
-@entry
+@kernel
 def play(
     simulator: Simulator,
     agent: Agent,
@@ -55,10 +55,9 @@ def play(
             blend(features[h], 0.0, 1.0, path.features[path.rows[h, 0]])
             rewards[h] = dot(features[h], reward_weights[t, h, actions[h]])
             returns[h] = rewards[h] + returns[h + 1]
-        agent.update(
-            Episode(features, actions, rewards, returns, tables[t], reward_weights[t]), rng
-        )
-        agent.policy.tabulate(node_features, tables[t + 1])
+        seen = Episode(features, actions, rewards, returns, tables[t], reward_weights[t])
+        agent.update(seen, rng)
+        tabulate(agent.policy, node_features, tables[t + 1])
 
 
 class Accounts(NamedTuple):

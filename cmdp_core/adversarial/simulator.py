@@ -13,8 +13,8 @@ from numpy.random import Generator
 from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.numerics.jit import compiled, entry, kernel
-from cmdp_core.numerics.linalg import add_rows, add_scaled, fill
+from cmdp_core.numerics.jit import compiled, kernel, vector_kernel
+from cmdp_core.numerics.linalg import add_scaled, combine_rows
 from cmdp_core.numerics.planning import draw
 
 MAX_TABLE_STATES = 128
@@ -32,7 +32,7 @@ class Paths(NamedTuple):
     uniforms: Floats  # (M,)
     splits: Floats  # (M,)
     totals: Floats  # (N,)
-    action_law: Floats  # (K,)
+    action_law: Floats  # (1, K)
     group_law: Floats  # (G,)
 
 
@@ -101,7 +101,7 @@ class TableSimulator(NamedTuple):
             uniforms[k] = (uniforms[k] - above * splits[k]) / abs(above - splits[k])
 
 
-@kernel
+@vector_kernel
 def _draw_actions(
     table: Floats, states: Ints, uniforms: Floats, totals: Floats, actions: Ints
 ) -> None:
@@ -155,19 +155,18 @@ class FeatureSimulator(NamedTuple):
                 row = h * n_paths + k
                 features = paths.features[row]
                 self.feature_map.fill(group, position, features)
-                policy.fill(h, features, paths.action_law)
+                policy.fill(h, paths.features[row : row + 1], paths.action_law)
                 if paths.exploring[k]:
-                    action = int(rng.random() * len(paths.action_law))
+                    action = int(rng.random() * paths.action_law.size)
                 else:
-                    action = draw(paths.action_law, rng.random())
+                    action = draw(paths.action_law[0], rng.random())
                 paths.rows[h, k], paths.actions[h, k] = row, action
                 if h + 1 < horizon:
-                    fill(paths.group_law, 0.0)
-                    add_rows(paths.group_law, features, self.transition_weights[h, action])
+                    combine_rows(paths.group_law, features, self.transition_weights[h, action])
                     group = draw(paths.group_law, rng.random())
 
 
-@entry
+@kernel
 def fill_paths(
     simulator: Simulator, policy: Policy, table: Floats, paths: Paths, rng: Generator
 ) -> None:
