@@ -9,7 +9,7 @@ from typing import Any
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.topic import Topic, Values
 
-PARTS = ("figures.js", "legend.js", "panels.js", "export.js", "controls.js", "player.js")
+PARTS = ("figures", "plotting", "legend", "panels", "export", "controls", "player")
 
 
 def source(name: str) -> str:
@@ -27,7 +27,7 @@ def library() -> str:
             plotly.read_text(encoding="utf-8"),
             ";(() => {\n'use strict';\nconst Plotly = window.Plotly;",
             f"const STYLE = {json.dumps(source('player.css'))};",
-            *map(source, PARTS),
+            *(source(f"{part}.js") for part in PARTS),
             "})();",
         ]
     )

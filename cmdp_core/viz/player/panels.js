@@ -89,10 +89,9 @@ class PanelView {
     if (!this.panel.data || !this.plot.clientWidth) return;
     const [[figure, pinned], before] = [this.figures, this.drawn?.box === box && this.drawn];
     if (before && (before.frame === frame || !this.moves)) return;
-    const fixed = fixedPart(figure);
-    this.drawn = { box, frame, fixed };
+    this.drawn = { box, frame };
     if (!this.pinnedPlot.hidden) plot(this.pinnedPlot, pinned, look);
-    await (fixed && fixed === before.fixed ? movePoints : plot)(this.plot, figure, look);
+    await plot(this.plot, figure, look);
   }
 
   destroy() {

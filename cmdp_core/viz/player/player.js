@@ -14,6 +14,7 @@ class Player {
   position = 0;
   playing = false;
   visible = true;
+  drawing = false;
 
   constructor(parent, host) {
     this.host = host;
@@ -76,6 +77,7 @@ class Player {
     const notice = (text, i) => (i < own ? element("p", {}, text) : write(element("p"), text));
     this.notices.replaceChildren(...notices.map(notice));
     this.stale = true;
+    queueMicrotask(() => this.refresh()); // sooner than the next tick
   }
 
   start(frame, question) {
@@ -139,10 +141,16 @@ class Player {
     this.time = time;
     try {
       if (this.ready && this.playing && this.visible && this.last) this.advance(seconds);
-      if (this.ready && this.stale) await this.draw();
+      await this.refresh();
     } finally {
       requestAnimationFrame((next) => this.tick(next));
     }
+  }
+
+  async refresh() {
+    if (!this.ready || !this.stale || this.drawing) return;
+    this.drawing = true;
+    await this.draw().finally(() => (this.drawing = false));
   }
 
   advance(seconds) {
