@@ -32,7 +32,7 @@ class Visitor:
         self.socket, self.page, self.controls = socket, "", {}
 
     def open(self, key, query):
-        self.page = "" if key == "start" else key
+        self.page, self.controls = "" if key == "start" else key, {}
         return self._run(BackMsg(rerun_script={"query_string": query}))
 
     def move(self, control, **value):
@@ -42,20 +42,23 @@ class Visitor:
 
     def _run(self, request):
         """The message that the player gets, or the words of a refusal."""
-        request.rerun_script.page_name, self.controls, shown = self.page, {}, None
+        request.rerun_script.page_name, controls, shown = self.page, {}, None
         self.socket.send(request.SerializeToString())
-        while not (reply := ForwardMsg.FromString(self.socket.recv(300))).HasField(
-            "script_finished"
-        ):
+        while True:
+            reply = ForwardMsg.FromString(self.socket.recv(300))
+            if reply.HasField("script_finished") and shown is not None:
+                break
             element = reply.delta.new_element
             kind = element.WhichOneof("type")
             assert kind not in ("exception", "alert"), element
             if kind in ("slider", "button_group", "button", "selectbox", "checkbox"):
-                self.controls[getattr(element, kind).label] = getattr(element, kind)
+                controls[getattr(element, kind).label] = getattr(element, kind)
             elif kind == "text":
                 shown = element.text.body
             elif kind == "bidi_component" and b'"scene"' in element.bidi_component.bytes:
                 shown = json.loads(element.bidi_component.bytes)
+        if reply.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:  # and not only a fragment
+            self.controls = controls
         return shown
 
 

@@ -33,6 +33,41 @@ def test_each_control_brings_a_new_scene_that_plays_and_fits(page, visit, drawn)
     assert "link=logit&dim=3&horizon=4&confidence_set=tight&episodes=10000&seed=0" in page.url
 
 
+def test_the_controls_keep_up_when_only_the_picture_is_sent(page, visit):
+    player, settings = visit(QUICK), {"episodes": 300}
+
+    def expect_scene(**changes):
+        settings.update(changes)
+        expect(player).to_have_attribute("data-scene", cc.scene("start", **settings).id)
+        assert all(f"{key}={value}" in page.url for key, value in settings.items())
+
+    for seed in (1, 2):
+        page.get_by_role("button", name="New seed").click()
+        expect_scene(seed=seed)
+    page.get_by_role("slider", name="Dimension d").press("ArrowRight")
+    expect_scene(dim=3)
+    page.get_by_role("button", name="More").click()
+    field = page.get_by_role("spinbutton", name="Seed")
+    expect(field).to_have_value("2")
+    field.fill("7")
+    field.press("Enter")
+    expect_scene(seed=7)
+    page.keyboard.press("Escape")
+    page.get_by_role("button", name="New seed").click()
+    expect_scene(seed=8)
+    page.get_by_role("slider", name="Horizon H").press("ArrowLeft")
+    expect_scene(horizon=4)  # and the folded field does not bring back its 7
+    page.get_by_text("Optimism learns").click()
+    settings.clear()
+    expect_scene(dim=2, episodes=10_000)
+    chosen = page.locator(".st-key-cmdp-title :is([aria-checked=true], [aria-pressed=true])")
+    expect(chosen).to_have_count(1)
+    expect(page.get_by_role("slider", name="Dimension d")).to_have_value("2")
+    page.get_by_role("slider", name="Dimension d").press("ArrowRight")
+    expect_scene(dim=3)
+    expect(chosen).to_have_count(0)
+
+
 def test_a_careless_link_then_new_seed_pin_and_a_copied_link(page, visit, drawn):
     player = visit(f"{QUICK}&LINK=%20Linear&dim=99&horizon=<b>**x**</b>&frame=40")
     expect(player).to_contain_text("dim must be a whole number from 1 to 8, not '99'. Using 8.")

@@ -7,11 +7,17 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.viz.settings import SEED, Choice, Integer, Number, Setting, Several, Steps
-from cmdp_core.viz.topic import Topic
+from cmdp_core.viz.topic import Settings, Topic, Values
 from cmdp_core.viz.web.visitor import Visitor
 
 SEGMENTS_FIT = 36
 """A choice whose labels have more letters than this, in all, is a drop-down list."""
+
+PICTURE = "picture"
+"""The key of the fragment that holds the player."""
+
+QUICK_SECONDS = 1.0
+"""A scene estimated to take longer reruns the whole page."""
 
 
 def presets(topic: Topic, visitor: Visitor) -> None:
@@ -34,23 +40,53 @@ def presets(topic: Topic, visitor: Visitor) -> None:
     )
 
 
+def header_of(topic: Topic, values: Values) -> object:
+    """All that the presets and controls show, apart from the values. None if the scene is slow."""
+    if topic.cost(Settings(**values)).seconds > QUICK_SECONDS:
+        return None
+    shown = [setting for setting in topic.settings if setting.applies(values)]
+    stops = [list(s.stops(values[s.key])) for s in shown if isinstance(s, Steps)]
+    return topic.preset_of(values), [setting.key for setting in shown], stops
+
+
 def new_seed(topic: Topic, visitor: Visitor) -> None:
+    def advance() -> None:
+        _change(topic, visitor, "seed", (visitor.values["seed"] + 1) % (int(SEED.high) + 1))
+
     if "seed" in visitor.values and topic.setting("seed").applies(visitor.values):
-        seed = (visitor.values["seed"] + 1) % (int(SEED.high) + 1)
-        st.button("New seed", on_click=partial(visitor.change, topic, seed=seed))
+        st.button("New seed", on_click=advance)
 
 
 def controls(topic: Topic, visitor: Visitor, settings: Sequence[Setting]) -> None:
+    """The seed is a fragment, for "New seed" to redraw; but a fragment cannot end a slow scene."""
     for setting in settings:
-        key, value = f"{topic.key}-{setting.key}", visitor.values[setting.key]
-        st.session_state[key] = list(value) if isinstance(value, tuple) else value
-        moved = partial(_moved, topic, visitor, setting, key)
-        _widget(setting, value, key=key, help=setting.help or None, on_change=moved)
+        apart = setting.key == "seed" and header_of(topic, visitor.values)
+        (st.fragment(_control, key="seed") if apart else _control)(topic, visitor, setting)
+
+
+def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
+    name, value = f"{topic.key}-{setting.key}", visitor.values[setting.key]
+    shown = list(value) if isinstance(value, tuple) else value
+    # A folded control does not hear of a new value, and would send back its old one. So replace it.
+    if not setting.main and st.session_state.get(f"{name}-{visitor.editions[name]}") != shown:
+        visitor.editions[name] += 1
+    key = f"{name}-{visitor.editions[name]}"
+    st.session_state[key] = shown
+    moved = partial(_moved, topic, visitor, setting, key)
+    _widget(setting, value, key=key, help=setting.help or None, on_change=moved)
 
 
 def _moved(topic: Topic, visitor: Visitor, setting: Setting, key: str) -> None:
     if visitor.page == topic.key and st.session_state[key] not in (None, []):
-        visitor.change(topic, **{setting.key: st.session_state[key]})
+        _change(topic, visitor, setting.key, st.session_state[key])
+
+
+def _change(topic: Topic, visitor: Visitor, key: str, value: Any) -> None:
+    """Send only the picture if that will do: the browser is slow to redraw a dozen controls."""
+    visitor.change(topic, **{key: value})
+    if visitor.header is None or visitor.header != header_of(topic, visitor.values):
+        st.rerun()
+    st.rerun([PICTURE, "seed"] if key == "seed" else PICTURE)
 
 
 def _widget(setting: Setting, value: Any, **common: Any) -> None:

@@ -31,28 +31,40 @@ def show(key: str | Topic) -> None:
     visitor = st.session_state.setdefault("visitor", Visitor())
     if visitor.page != topic.key:
         visitor.arrive(topic, st.query_params.to_dict())
-    address = {"library": routes.library_url(), "query": topic.query_string(visitor.values)}
     st.set_page_config(page_title=f"{topic.title} · CMDP Lab")
     st.html(_STYLE)
-    _component(key="cmdp-address", data=_packed(address | {"present": visitor.present}))
+    visitor.header = None  # until this run has finished, and swept away the last one's controls
+    _component(
+        key="cmdp-address",
+        data=_packed(_address(topic, visitor) | {"present": visitor.present}),
+        on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
+        on_open_change=partial(_on_trigger, topic, visitor, "open"),
+    )
     _header(topic, visitor)
+    _picture(topic, visitor)
+    visitor.header = controls.header_of(topic, visitor.values)
+
+
+@st.fragment(key=controls.PICTURE)
+def _picture(topic: Topic, visitor: Visitor) -> None:
     status = st.container(key="cmdp-status").empty()
     try:
         scene = _wait_for(topic, visitor.values, status)
     except ValueError as error:
+        if visitor.header is not None:  # with no player, only the whole page can set the address
+            st.rerun()
         status.empty()
         with st.container(key="cmdp-refusal"):
             st.text("\n".join([*visitor.notices, str(error)]))
         return
-    message = player.message(scene, topic, visitor.values) | address
+    message = player.message(scene, topic, visitor.values) | _address(topic, visitor)
     message |= {"cue": visitor.cue, "notices": visitor.notices}
     message["files"] = routes.download_urls(topic, visitor.values)
-    _component(
-        key=f"cmdp-player-{topic.key}",
-        data=_packed(message),
-        on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
-        on_open_change=partial(_on_trigger, topic, visitor, "open"),
-    )
+    _component(key=f"cmdp-player-{topic.key}", data=_packed(message))
+
+
+def _address(topic: Topic, visitor: Visitor) -> dict[str, object]:
+    return {"library": routes.library_url(), "query": topic.query_string(visitor.values)}
 
 
 def _packed(message: object) -> bytes:
@@ -93,7 +105,7 @@ def _wait_for(topic: Topic, values: Values, status: DeltaGenerator) -> Scene:
 
 
 def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:
-    value = st.session_state[f"cmdp-player-{topic.key}"].get(name)
+    value = st.session_state["cmdp-address"].get(name)
     if value and name == "preset":
         visitor.step_preset(topic, int(value))
     elif value:

@@ -1,6 +1,7 @@
 """What one visitor has chosen: on this page, on the others, and in the link that they opened."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,6 +20,8 @@ class Visitor:
     cue: dict[str, int] = dataclasses.field(default_factory=lambda: {"id": 0})
     present: bool = False
     last_preset: str = ""
+    header: object = None  # what stands above the picture, as ``controls.header_of`` gives it
+    editions: Counter[str] = dataclasses.field(default_factory=Counter)  # of each control
     shared: Values = dataclasses.field(default_factory=dict)  # these follow them to other pages
     pages: dict[str, Values] = dataclasses.field(default_factory=dict)
 
