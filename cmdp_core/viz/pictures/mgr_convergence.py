@@ -124,7 +124,7 @@ def _formats(stack: Floats) -> Any:
 def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[str]) -> Panel:
     """The truth and the ``shown`` stacks side by side."""
     dim, stacks = len(inverse), np.broadcast_arrays(inverse, *shown.values())
-    reach = 2 ** np.ceil(np.log2(_reach(np.stack(stacks, axis=1))))  # so the colours seldom shift
+    reach = _reach(np.stack(stacks, axis=1))
     look: dict[str, Any] = {"limits": (-1, 1), "zmin": each(-reach), "zmax": each(reach)}
     traces, ticks = [], {}
     for index, (name, stack) in enumerate(zip([TRUTH, *shown], stacks, strict=True)):

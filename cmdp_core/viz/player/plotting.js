@@ -120,7 +120,7 @@ function dressAxis(axis, look) {
     tickfont: { size: (decades > 1.5 ? 0.76 : 0.92) * look.size }, // Plotly enlarges powers
     exponentformat: !decades && Math.max(-low, high) >= 1000 ? "SI" : "power",
     minorloglabels: "complete",
-    ...(decades > 1.5 && !axis.tickvals && { dtick: Math.ceil(decades / 6.5) }),
+    ...(decades > 0.7 && !axis.tickvals && { dtick: decades > 1.5 ? Math.ceil(decades / 6.5) : "D2" }),
     ...axis,
     title: { standoff: 6, font: { size: look.size }, ...axis.title },
   };
