@@ -13,8 +13,8 @@ import numba
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import allocating_entry, compiled, kernel, vector_kernel
-from cmdp_core.numerics.linalg import add_scaled, fill, multiply, softmax, softmax_columns
+from cmdp_core.numerics.jit import allocating_entry, compiled, kernel
+from cmdp_core.numerics.linalg import combine_rows, fill, multiply, softmax, softmax_columns
 from cmdp_core.numerics.projections import project_on_balls, project_on_simplices
 from cmdp_core.runs import validation
 
@@ -176,15 +176,11 @@ def _call_your_link(handle: int, scores: Floats) -> None:
         _evaluate(handle, scores)
 
 
-@vector_kernel
+@kernel
 def scores_of_all(weights: Floats, x: Floats, out: Floats) -> None:
     """out[i, pair] = (W_pair x)_i."""
     for i in range(len(weights)):
-        for pair in range(out.shape[1]):
-            out[i, pair] = x[0] * weights[i, 0, pair]
-        for j in range(1, len(x)):
-            if x[j] != 0:
-                add_scaled(out[i], x[j], weights[i, j])
+        combine_rows(out[i], x, weights[i])
 
 
 @kernel
