@@ -2,6 +2,7 @@
 
 import io
 import runpy
+from functools import partial
 
 import pandas as pd
 from playwright.sync_api import expect
@@ -9,6 +10,12 @@ from playwright.sync_api import expect
 import cmdp_core as cc
 
 QUICK = "?episodes=300"
+SLOW_LINE = """
+    const listen = WebSocket.prototype.addEventListener;
+    WebSocket.prototype.addEventListener = function (kind, hear) {
+        listen.call(this, kind, event => setTimeout(hear, 600, event));
+    };
+"""
 
 
 def expect_playing(player):
@@ -66,6 +73,37 @@ def test_the_controls_keep_up_when_only_the_picture_is_sent(page, visit):
     page.get_by_role("slider", name="Dimension d").press("ArrowRight")
     expect_scene(dim=3)
     expect(chosen).to_have_count(0)
+
+
+def test_the_seed_field_keeps_up_when_a_slider_cuts_new_seed_short(page, visit):
+    player = visit("?dim=3&seed=4100&frame=1")  # slow enough to interrupt, and still sent alone
+    page.get_by_role("button", name="New seed").click()
+    page.get_by_role("slider", name="Horizon H").press("ArrowLeft")
+    scene = cc.scene("start", dim=3, horizon=4, seed=4101)
+    expect(player).to_have_attribute("data-scene", scene.id)
+    page.get_by_role("button", name="More").click()
+    expect(page.get_by_role("spinbutton", name="Seed")).to_have_value("4101")
+
+
+def test_a_change_is_not_undone_by_one_made_before_the_reply(page, visit):
+    page.add_init_script(SLOW_LINE)
+    player = visit("?preset=learns&frame=1")
+    new_seed = page.get_by_role("button", name="New seed").click
+    shorter = partial(page.get_by_role("slider", name="Horizon H").press, "ArrowLeft")
+    next_preset = partial(player.press, "n")
+    for _ in range(2):  # once shown, the folded fields send their values too
+        page.get_by_role("button", name="More").click()
+    for first, second, settings in (
+        (new_seed, shorter, {"seed": 1, "horizon": 4}),  # the old seed field must not answer
+        (page.get_by_text("Optimism learns").click, new_seed, {"seed": 1}),  # nor the old slider
+        (shorter, new_seed, {"seed": 2, "horizon": 4}),  # nor the old preset
+        (next_preset, next_preset, {"preset": "more-contexts"}),
+    ):
+        expected = cc.scene("start", **settings).id
+        first()
+        page.wait_for_timeout(350)
+        second()
+        expect(player).to_have_attribute("data-scene", expected)
 
 
 def test_a_careless_link_then_new_seed_pin_and_a_copied_link(page, visit, drawn):

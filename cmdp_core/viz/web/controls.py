@@ -1,7 +1,6 @@
 """A topic's settings and presets as Streamlit widgets."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -21,13 +20,13 @@ QUICK_SECONDS = 1.0
 
 
 def presets(topic: Topic, visitor: Visitor) -> None:
-    key, shown = f"{topic.key}-presets", topic.preset_of(visitor.values)
+    shown = topic.preset_of(visitor.values)
+    key = _key(visitor, f"{topic.key}-presets", shown and shown.key)
 
     def choose() -> None:  # a click on the chosen preset clears the widget, and opens it again
-        if chosen := st.session_state[key] or (shown and shown.key):
+        if _is_news(visitor, key) and (chosen := st.session_state[key] or (shown and shown.key)):
             visitor.choose(topic, chosen)
 
-    st.session_state[key] = shown and shown.key
     labels = {preset.key: preset.label for preset in topic.presets}
     st.pills(
         "Presets",
@@ -53,7 +52,7 @@ def new_seed(topic: Topic, visitor: Visitor) -> None:
     def advance() -> None:
         _change(topic, visitor, "seed", (visitor.values["seed"] + 1) % (int(SEED.high) + 1))
 
-    if "seed" in visitor.values and topic.setting("seed").applies(visitor.values):
+    if _has_seed(topic, visitor.values):
         st.button("New seed", on_click=advance)
 
 
@@ -66,19 +65,34 @@ def controls(topic: Topic, visitor: Visitor, settings: Sequence[Setting]) -> Non
 
 def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
     name, value = f"{topic.key}-{setting.key}", visitor.values[setting.key]
-    shown = list(value) if isinstance(value, tuple) else value
-    # A folded control does not hear of a new value, and would send back its old one. So replace it.
-    if not setting.main and st.session_state.get(f"{name}-{visitor.editions[name]}") != shown:
-        visitor.editions[name] += 1
-    key = f"{name}-{visitor.editions[name]}"
-    st.session_state[key] = shown
-    moved = partial(_moved, topic, visitor, setting, key)
+    key = _key(visitor, name, list(value) if isinstance(value, tuple) else value)
+
+    def moved() -> None:
+        is_news = _is_news(visitor, key)
+        if is_news and visitor.page == topic.key and st.session_state[key] not in (None, []):
+            if key != f"{name}-{visitor.editions[name]}":
+                visitor.header = None  # the control that took its place must follow
+            _change(topic, visitor, setting.key, st.session_state[key])
+
     _widget(setting, value, key=key, help=setting.help or None, on_change=moved)
 
 
-def _moved(topic: Topic, visitor: Visitor, setting: Setting, key: str) -> None:
-    if visitor.page == topic.key and st.session_state[key] not in (None, []):
-        _change(topic, visitor, setting.key, st.session_state[key])
+def _key(visitor: Visitor, name: str, value: Any) -> str:
+    """The key of a widget that shows ``value``. One that held another value is replaced.
+
+    It would send that value back until it heard of the new one, and a folded one never hears.
+    """
+    if visitor.held.get(f"{name}-{visitor.editions[name]}", value) != value:
+        visitor.editions[name] += 1
+    key = f"{name}-{visitor.editions[name]}"
+    st.session_state[key] = visitor.held[key] = value
+    return key
+
+
+def _is_news(visitor: Visitor, key: str) -> bool:
+    """Streamlit takes any value from a widget that it has dropped for a change."""
+    before, visitor.held[key] = visitor.held[key], st.session_state[key]
+    return bool(visitor.held[key] != before)
 
 
 def _change(topic: Topic, visitor: Visitor, key: str, value: Any) -> None:
@@ -86,7 +100,12 @@ def _change(topic: Topic, visitor: Visitor, key: str, value: Any) -> None:
     visitor.change(topic, **{key: value})
     if visitor.header is None or visitor.header != header_of(topic, visitor.values):
         st.rerun()
-    st.rerun([PICTURE, "seed"] if key == "seed" else PICTURE)
+    # The seed too, whatever moved: this may have cut short the run that would have redrawn it.
+    st.rerun([PICTURE, "seed"] if _has_seed(topic, visitor.values) else PICTURE)
+
+
+def _has_seed(topic: Topic, values: Values) -> bool:
+    return "seed" in values and topic.setting("seed").applies(values)
 
 
 def _widget(setting: Setting, value: Any, **common: Any) -> None:
