@@ -32,6 +32,7 @@ def presets(topic: Topic, visitor: Visitor) -> None:
         "Presets",
         list(labels),
         format_func=labels.__getitem__,
+        default=shown and shown.key,
         key=key,
         on_change=choose,
         label_visibility="collapsed",
@@ -78,14 +79,15 @@ def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
 
 
 def _key(visitor: Visitor, name: str, value: Any) -> str:
-    """The key of a widget that shows ``value``. One that held another value is replaced.
+    """The key of a widget that shows ``value``. One that holds another value is replaced.
 
-    It would send that value back until it heard of the new one, and a folded one never hears.
+    Setting a widget's value would overwrite a newer one in the browser, and miss a folded widget.
     """
-    if visitor.held.get(f"{name}-{visitor.editions[name]}", value) != value:
-        visitor.editions[name] += 1
     key = f"{name}-{visitor.editions[name]}"
-    st.session_state[key] = visitor.held[key] = value
+    if st.session_state.get(key, visitor.held.get(key, value)) != value:
+        visitor.editions[name] += 1
+        key = f"{name}-{visitor.editions[name]}"
+    visitor.held[key] = value
     return key
 
 
@@ -111,20 +113,22 @@ def _has_seed(topic: Topic, values: Values) -> bool:
 def _widget(setting: Setting, value: Any, **common: Any) -> None:
     label = setting.label
     if isinstance(setting, Steps):
-        st.select_slider(label, setting.stops(value), format_func=setting.describe, **common)
+        st.select_slider(label, setting.stops(value), value, format_func=setting.describe, **common)
     elif isinstance(setting, Integer):
         kind: Any = st.number_input if setting.typed else st.slider
-        kind(label, int(setting.low), int(setting.high), step=setting.step, **common)
+        kind(label, int(setting.low), int(setting.high), value, step=setting.step, **common)
     elif isinstance(setting, Number):
         ends = float(setting.low), float(setting.high)
-        st.slider(label, *ends, step=float(setting.step), format="%g", **common)
+        st.slider(label, *ends, float(value), step=float(setting.step), format="%g", **common)
     elif isinstance(setting, Choice | Several):
         common |= {"options": list(setting.options), "format_func": setting.options.__getitem__}
         if isinstance(setting, Several):
-            st.pills(label, selection_mode="multi", wrap=True, **common)
+            st.pills(label, default=list(value), selection_mode="multi", wrap=True, **common)
         elif len("".join(setting.options.values())) <= SEGMENTS_FIT:
-            st.segmented_control(label, required=True, **common)
+            st.segmented_control(label, default=value, required=True, **common)
         else:
-            st.selectbox(label, filter_mode=None, **common)
+            st.selectbox(
+                label, index=list(setting.options).index(value), filter_mode=None, **common
+            )
     else:
-        st.toggle(label, **common)
+        st.toggle(label, value, **common)
