@@ -75,9 +75,9 @@ def showing(browser: Browser, url: str) -> Iterator[Page]:
 
 
 def change_seconds(page: Page, by_button: bool) -> float:
-    """From the input to the new picture: the median of four changes to unseen settings."""
+    """From the input to the new picture: the median of changes to unseen settings."""
     waits = []
-    for _ in range(5):
+    for _ in range(12 if by_button else 5):  # a slider soon reaches its end
         page.wait_for_timeout(300)
         page.evaluate(WATCH)
         if by_button:

@@ -6,17 +6,12 @@ from typing import Any
 import streamlit as st
 
 from cmdp_core.viz.settings import SEED, Choice, Integer, Number, Setting, Several, Steps
-from cmdp_core.viz.topic import Settings, Topic, Values
+from cmdp_core.viz.topic import Topic
+from cmdp_core.viz.web.reruns import SEED_FIELD, change, has_seed, header_of
 from cmdp_core.viz.web.visitor import Visitor
 
 SEGMENTS_FIT = 36
 """A choice whose labels have more letters than this, in all, is a drop-down list."""
-
-PICTURE = "picture"
-"""The key of the fragment that holds the player."""
-
-QUICK_SECONDS = 1.0
-"""A scene estimated to take longer reruns the whole page."""
 
 
 def presets(topic: Topic, visitor: Visitor) -> None:
@@ -40,20 +35,11 @@ def presets(topic: Topic, visitor: Visitor) -> None:
     )
 
 
-def header_of(topic: Topic, values: Values) -> object:
-    """All that the presets and controls show, apart from the values. None if the scene is slow."""
-    if topic.cost(Settings(**values)).seconds > QUICK_SECONDS:
-        return None
-    shown = [setting for setting in topic.settings if setting.applies(values)]
-    stops = [list(s.stops(values[s.key])) for s in shown if isinstance(s, Steps)]
-    return topic.preset_of(values), [setting.key for setting in shown], stops
-
-
 def new_seed(topic: Topic, visitor: Visitor) -> None:
     def advance() -> None:
-        _change(topic, visitor, "seed", (visitor.values["seed"] + 1) % (int(SEED.high) + 1))
+        change(topic, visitor, "seed", (visitor.values["seed"] + 1) % (int(SEED.high) + 1))
 
-    if _has_seed(topic, visitor.values):
+    if has_seed(topic, visitor.values):
         st.button("New seed", on_click=advance)
 
 
@@ -61,7 +47,7 @@ def controls(topic: Topic, visitor: Visitor, settings: Sequence[Setting]) -> Non
     """The seed is a fragment, for "New seed" to redraw; but a fragment cannot end a slow scene."""
     for setting in settings:
         apart = setting.key == "seed" and header_of(topic, visitor.values)
-        (st.fragment(_control, key="seed") if apart else _control)(topic, visitor, setting)
+        (st.fragment(_control, key=SEED_FIELD) if apart else _control)(topic, visitor, setting)
 
 
 def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
@@ -73,7 +59,7 @@ def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
         if is_news and visitor.page == topic.key and st.session_state[key] not in (None, []):
             if key != f"{name}-{visitor.editions[name]}":
                 visitor.header = None  # the control that took its place must follow
-            _change(topic, visitor, setting.key, st.session_state[key])
+            change(topic, visitor, setting.key, st.session_state[key])
 
     _widget(setting, value, key=key, help=setting.help or None, on_change=moved)
 
@@ -95,19 +81,6 @@ def _is_news(visitor: Visitor, key: str) -> bool:
     """Streamlit takes any value from a widget that it has dropped for a change."""
     before, visitor.held[key] = visitor.held[key], st.session_state[key]
     return bool(visitor.held[key] != before)
-
-
-def _change(topic: Topic, visitor: Visitor, key: str, value: Any) -> None:
-    """Send only the picture if that will do: the browser is slow to redraw a dozen controls."""
-    visitor.change(topic, **{key: value})
-    if visitor.header is None or visitor.header != header_of(topic, visitor.values):
-        st.rerun()
-    # The seed too, whatever moved: this may have cut short the run that would have redrawn it.
-    st.rerun([PICTURE, "seed"] if _has_seed(topic, visitor.values) else PICTURE)
-
-
-def _has_seed(topic: Topic, values: Values) -> bool:
-    return "seed" in values and topic.setting("seed").applies(values)
 
 
 def _widget(setting: Setting, value: Any, **common: Any) -> None:

@@ -12,7 +12,7 @@ from cmdp_core.viz import player
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.topic import Topic, Values
 from cmdp_core.viz.topics import load
-from cmdp_core.viz.web import controls, routes
+from cmdp_core.viz.web import controls, reruns, routes
 from cmdp_core.viz.web.jobs import JOBS
 from cmdp_core.viz.web.visitor import Visitor
 
@@ -42,10 +42,10 @@ def show(key: str | Topic) -> None:
     )
     _header(topic, visitor)
     _picture(topic, visitor)
-    visitor.header = controls.header_of(topic, visitor.values)
+    visitor.header = reruns.header_of(topic, visitor.values)
 
 
-@st.fragment(key=controls.PICTURE)
+@st.fragment(key=reruns.PICTURE)
 def _picture(topic: Topic, visitor: Visitor) -> None:
     status = st.container(key="cmdp-status").empty()
     try:

@@ -20,7 +20,7 @@ class Visitor:
     cue: dict[str, int] = dataclasses.field(default_factory=lambda: {"id": 0})
     present: bool = False
     last_preset: str = ""
-    header: object = None  # what stands above the picture, as ``controls.header_of`` gives it
+    header: object = None  # what stands above the picture, as ``reruns.header_of`` gives it
     editions: Counter[str] = dataclasses.field(default_factory=Counter)  # of each control
     held: Values = dataclasses.field(default_factory=dict)  # by each edition, in the browser
     shared: Values = dataclasses.field(default_factory=dict)  # these follow them to other pages
