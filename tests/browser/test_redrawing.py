@@ -23,6 +23,8 @@ SHOW = """async steps => {
 CASES = [(key, None) for key in MENU if key != "checks"]
 if os.environ.get("CMDP_LAB_EVERY_PRESET"):
     CASES += [(key, preset.key) for key, _ in CASES for preset in load(key).presets]
+else:
+    CASES += [("contexts", "too-wide")]  # its labels come and go
 
 
 @pytest.mark.parametrize(("key", "preset"), CASES)
@@ -30,7 +32,6 @@ def test_a_picture_looks_the_same_however_it_was_reached(key, preset, page):
     topic = load(key)
     seeds = [{"seed": seed} if "seed" in topic.values() else {} for seed in (0, 1)]
     first, second = (player.message(topic.draw(preset, **seed)) for seed in seeds)
-    slack = 150 if "angleref" in second["scene"] else 0  # Plotly first aims arrowheads a little off
     page.set_content("<body></body>")
     page.add_script_tag(content=player.library())
 
@@ -43,4 +44,4 @@ def test_a_picture_looks_the_same_however_it_was_reached(key, preset, page):
         [(second, 1), (second, 0.6), (second, 0.62)],
     ):
         differing = np.abs(after(*steps) - after(steps[-1])).max(axis=-1) > 64
-        assert differing.sum() <= slack
+        assert differing.sum() == 0

@@ -54,6 +54,9 @@ function figureOf(panel, frame, look) {
   for (const trace of data) {
     if (trace.line?.width) trace.line.width *= look.stroke;
     if (typeof trace.marker?.size === "number") trace.marker.size *= look.stroke;
+    // Plotly drops an empty label, and misses the next frame's too.
+    if (trace.type === "scatter" && Array.isArray(trace.text)) trace.text = trace.text.map((text) => text || " ");
+    else if (trace.type === "scatter" && trace.text === "") trace.text = " ";
   }
   return { data, layout };
 }

@@ -2,15 +2,21 @@
 
 const CONFIG = { displayModeBar: false, showSendToCloud: false, scrollZoom: false, typesetMath: false };
 
-function plot(element, { data, layout }, look) {
+async function plot(element, { data, layout }, look) {
   const dressed = dress(element, layout, look);
   const before = element.shown;
   const ranges = { "xaxis.range": dressed.xaxis?.range, "yaxis.range": dressed.yaxis?.range };
   const now = { fixed: fixedPart(data, dressed), ranges: JSON.stringify(ranges) };
   element.shown = now;
-  if (!now.fixed || now.fixed !== before?.fixed) return Plotly.react(element, data, dressed, CONFIG);
-  movePoints(element, data);
-  return now.ranges === before.ranges ? redrawTraces(element) : Plotly.relayout(element, ranges);
+  if (now.fixed && now.fixed === before?.fixed) {
+    movePoints(element, data);
+    return now.ranges === before.ranges ? redrawTraces(element) : Plotly.relayout(element, ranges);
+  }
+  await Plotly.react(element, data, dressed, CONFIG);
+  if (now.fixed && element.shown === now && data.some((trace) => trace.marker?.angleref)) {
+    movePoints(element, data); // Plotly aimed the arrowheads before it had settled the margins
+    redrawTraces(element);
+  }
 }
 
 /** The arrays that `movePoints` can change. Names along an axis are not among them. */
