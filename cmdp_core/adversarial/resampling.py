@@ -13,7 +13,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import allocating_entry, entry, kernel, vector_kernel
-from cmdp_core.numerics.linalg import add_outer, add_rows, add_scaled, fill
+from cmdp_core.numerics.linalg import add_outer, add_scaled, combine_rows, fill
 from cmdp_core.runs import validation
 
 
@@ -94,8 +94,7 @@ def _naive_mgr(features: Floats, step_size: float, product: Floats, out: Floats)
     """``product`` holds C_k, and ``out[k]`` the estimate so far. A short ``out`` keeps the last."""
     along, last = np.empty(len(product)), len(out) - 1
     for k in range(len(features)):
-        fill(along, 0.0)
-        add_rows(along, features[k], product)
+        combine_rows(along, features[k], product)
         add_outer(product, -step_size, features[k], along)
         before, after = out[min(k, last)], out[min(k + 1, last)]
         for i in range(len(along)):
