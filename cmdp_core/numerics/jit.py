@@ -17,11 +17,11 @@ In compiled code a computed index must not be negative; a literal one, as in ``x
 """
 
 import inspect
-from collections.abc import Callable, Hashable
+from collections import Counter
+from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.dispatcher import Dispatcher
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, register_jitable
 
@@ -32,7 +32,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"contract"}}
-_known_code: dict[Hashable, Callable[..., Any]] = {}
+_definitions: Counter[str] = Counter()
 _method_templates: dict[Any, Any] = {}
 
 
@@ -73,22 +73,14 @@ def uncompiled(function: Function) -> Function:
     return cast(Function, inspect.unwrap(function))
 
 
-def call_again(function: Callable[..., Any], kind: Hashable, *arguments: Any) -> Any:
-    """Call an ``@entry``, with argument types that the caller vouches are set by ``kind``.
-
-    Finding the types of nested tuples takes longer than a small update does.
-    """
-    code = _known_code.get((function, kind))
-    if code is None:
-        code = function
-        if isinstance(function, Dispatcher):
-            code = function.compile(tuple(map(numba.typeof, arguments)))
-        _known_code[function, kind] = code
-    return code(*arguments)
-
-
 def compiled(cls: Class) -> Class:
-    """Let compiled code call the public methods of the NamedTuple ``cls``."""
+    """Let compiled code call the public methods of the NamedTuple ``cls``.
+
+    numba tells such classes apart by name, so one that is defined again gets a numbered name.
+    """
+    _definitions[cls.__name__] += 1
+    if (count := _definitions[cls.__name__]) > 1:
+        cls.__name__ += f"_{count}"
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
             _method_templates[method] = _bind(kernel(method))

@@ -14,14 +14,10 @@ import psutil
 import cmdp_core as cc
 from cmdp_core.contextual.set_options import ONLINE_LEARNERS
 from cmdp_core.numerics.compile_cache import cache_folder
-from cmdp_core.viz.folders import PACKAGE
 
 
 def _finished_mark() -> Path:
-    contextual, adversarial = (
-        cache_folder(PACKAGE / name) for name in ("contextual", "adversarial")
-    )
-    return contextual / f"complete-with-{adversarial.name}"
+    return cache_folder() / "complete"
 
 
 @contextmanager

@@ -1,20 +1,25 @@
 """Each case is a fresh process, since a process compiles a function only once."""
 
 import os
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
-PROGRAM = (
-    "import cmdp_core as cc; print(cc.ONS('logit', n_states=2, dim=1).distance_squared([[2]]))"
-)
+import cmdp_core as cc
+
+PROGRAM = """
+import cmdp_core as cc
+print(cc.ONS("logit", n_states=2, dim=1, norm_bound=1).distance_squared([[2]]))
+"""
 
 
-def start(cache, **variables):
+def start(cache, program=PROGRAM, folder=None, **variables):
     environment = os.environ | {"CMDP_LAB_CACHE": str(cache), **variables}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([sys.executable, "-c", PROGRAM], env=environment, text=True, **pipes)
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "cwd": folder, "text": True}
+    return subprocess.Popen([sys.executable, "-B", "-c", program], env=environment, **options)
 
 
 def compiled(process):
@@ -44,3 +49,40 @@ def test_an_unwritable_cache_costs_only_time(tmp_path):
 
 def test_the_core_runs_as_plain_python(tmp_path):
     assert not compiled(start(tmp_path, NUMBA_DISABLE_JIT="1"))
+
+
+PAYER = """
+from typing import NamedTuple
+from cmdp_core.numerics.jit import compiled
+
+@compiled
+class Payer(NamedTuple):
+    unused: float
+
+    def backup(self, h, plan):
+        plan.q[h, 0] = {pay}
+"""
+SOLVE = """
+from cmdp_core.numerics.planning import empty_plan, np, solve
+plan = empty_plan(1, 1, 1)
+solve(Payer(0.0), plan, np.zeros((1, 1), np.int64), True)
+print(plan.values[0, 0])
+"""
+
+
+@pytest.mark.parametrize("module", ["mine", "cmdp_core.new_folder.mine"])
+def test_an_edit_is_never_missed(tmp_path, module):
+    skipped = shutil.ignore_patterns("viz", "__pycache__")
+    shutil.copytree(Path(cc.__file__).parent, tmp_path / "cmdp_core", ignore=skipped)
+    source = tmp_path / f"{module.replace('.', '/')}.py"
+    source.parent.mkdir(exist_ok=True)
+    for pay in 1, 2:
+        source.write_text(PAYER.format(pay=pay))
+        process = start(tmp_path / "cache", f"from {module} import Payer{SOLVE}", tmp_path)
+        assert float(process.communicate()[0]) == pay
+    assert len(list(tmp_path.rglob("*.bin"))) == (0 if module == "mine" else 2)
+
+
+def test_a_class_defined_again_runs_its_new_code(tmp_path):
+    program = "".join(PAYER.format(pay=pay) + SOLVE for pay in (1, 2))
+    assert start(tmp_path, program).communicate()[0].split() == ["1.0", "2.0"]
