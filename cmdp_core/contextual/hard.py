@@ -68,6 +68,8 @@ def hard_family(
     """
     n_actions = validation.integer("n_actions", n_actions, 2)
     blocks = math.ceil(validation.integer("draws", draws) / n_actions)
+    floats_each = 1000 + 4 * hard_instance(link, n_actions=n_actions, **sizes).weights.size
+    validation.fits_in_memory("This family", blocks * n_actions * floats_each, "Lower draws.")
     seeds = np.random.SeedSequence(validation.integer("seed", seed, 0)).generate_state(blocks)
     return [
         hard_instance(link, n_actions=n_actions, seed=block_seed, shift=shift, **sizes)

@@ -1,10 +1,24 @@
-"""Make Ctrl-C wait for a safe moment."""
+"""Compiled code does not hear Ctrl-C. Cut long work short enough, and stop at a safe moment."""
 
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+
+CHUNK_SECONDS = 0.05
+"""Progress is reported, and Ctrl-C is heard, about this often."""
+
+
+def chunks(length: int) -> Iterator[slice]:
+    """Cut 0 to ``length`` into parts, each sized by how long the caller took over the last."""
+    first, size = 0, 16
+    while first < length:
+        began, part = time.perf_counter(), slice(first, min(length, first + size))
+        yield part
+        rate = (part.stop - first) / (time.perf_counter() - began + 1e-9)
+        first, size = part.stop, max(1, int(CHUNK_SECONDS * rate))
 
 
 @contextmanager

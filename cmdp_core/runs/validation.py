@@ -3,19 +3,17 @@
 import inspect
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from numbers import Real
 from typing import Any
 
 import numpy as np
-import psutil
 
 from cmdp_core.numerics.arrays import Floats
+from cmdp_core.runs.memory import memory_limit
 
 TOLERANCE = 1e-6
 """How far rounding, single precision included, may carry a sum or a bound."""
-
-MEMORY = psutil.virtual_memory().total
 
 
 def integer(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
@@ -51,6 +49,8 @@ def seeds(value: Any) -> list[int]:
     """Distinct seeds, given as a list or as how many."""
     if not isinstance(value, Iterable):
         return list(range(integer("seeds", value, 1, 1e6)))
+    if isinstance(value, Sized):
+        integer("The number of seeds", len(value), 1, 1e6)
     result = [integer("seeds", seed, 0) for seed in value]
     if not 0 < len(result) == len(set(result)):
         raise ValueError(f"seeds must be a count, or one or more distinct seeds, not {result}.")
@@ -118,12 +118,11 @@ def action_probabilities(name: str, value: Any, states: tuple[int, ...], n_actio
 
 
 def fits_in_memory(what: str, n_floats: float, advice: str) -> None:
-    """Refuse, before allocating, what would take more than half of the machine's memory."""
-    needed, limit = 8 * n_floats / 1e9, MEMORY / 2e9
-    if needed > limit:
+    """Refuse, before allocating, what would take over half of the memory that we may use."""
+    if n_floats > 1e6 and 8 * n_floats > (limit := memory_limit() / 2):  # small work need not ask
         raise ValueError(
-            f"{what} would need {needed:,.1f} GB, and the limit is half of this machine's "
-            f"memory, {limit:,.1f} GB. {advice}"
+            f"{what} would need {8 * min(n_floats, 1e300) / 1e9:,.3g} GB, and the limit is half "
+            f"of the memory that this process may use, {limit / 1e9:,.3g} GB. {advice}"
         )
 
 

@@ -10,7 +10,7 @@ from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Uniform
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.parallel import parallel_map
+from cmdp_core.studies.parallel import parallel_array, require_room
 
 
 class Band(NamedTuple):
@@ -84,7 +84,7 @@ def family_regret(
         runs = np.broadcast_to(runs, (len(family), *runs.shape[1:]))
         return runs.reshape(-1, family[0].n_actions, *runs.shape[1:]).mean(1)
 
-    return np.array(parallel_map(blocks_of, _listed(learners), workers=1))
+    return parallel_array(blocks_of, _listed(learners), workers=1)
 
 
 def _are_alike(family: Sequence[Any]) -> bool:
@@ -106,6 +106,8 @@ def _listed(learners: Any) -> list[Any]:
 def _measure_all(jobs: list[Any], episodes: int, measure: Callable[[Any], Any]) -> Floats:
     def run(job: tuple[Any, Any, int]) -> Floats:
         env, learner, seed = job
-        return np.array(measure(simulate(env, learner, episodes=episodes, seed=seed, frames=0)))
+        return measure(simulate(env, learner, episodes=episodes, seed=seed, frames=0))
 
-    return np.array(parallel_map(run, jobs))
+    if measure is regret_of:
+        require_room(len(jobs), validation.integer("episodes", episodes))
+    return parallel_array(run, jobs)

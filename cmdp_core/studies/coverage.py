@@ -15,7 +15,7 @@ from cmdp_core.numerics.progress import task
 from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
 from cmdp_core.studies.averages import seeds_from
-from cmdp_core.studies.parallel import parallel_map
+from cmdp_core.studies.parallel import parallel_array
 
 
 class Samples(NamedTuple):
@@ -71,6 +71,7 @@ def draw_samples(
     """
     weights = validation.array("weights", weights, ("m", "d"))
     samples = validation.integer("samples", samples)
+    validation.fits_in_memory("These samples", 4 * samples * sum(weights.shape), "Draw fewer.")
     streams = spawn_streams(validation.integer("seed", seed, 0))
     x = named_stream(contexts, weights.shape[1]).draw(streams.contexts, np.arange(samples))
     return samples_at(link, weights, x, streams.noise)
@@ -121,4 +122,4 @@ def coverage(
         data = draw_samples(link, weights, samples=counts[-1], contexts=contexts, seed=run_seed)
         return np.maximum.reduceat(estimator.track(*data, weights), np.append(0, counts[:-1]))
 
-    return Coverage(counts, np.sqrt(parallel_map(largest, seeds_from(seed, runs), workers=1)))
+    return Coverage(counts, np.sqrt(parallel_array(largest, seeds_from(seed, runs), workers=1)))

@@ -1,17 +1,27 @@
 """Run independent jobs side by side, with one progress report for all of them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from concurrent.futures import CancelledError
+from contextvars import ContextVar, copy_context
 from threading import Event, Lock
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 from joblib.parallel import ThreadingBackend, get_active_backend
 
+from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import current_listener, listening, task
+from cmdp_core.runs import validation
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+FLOATS_A_JOB = 500
+"""The memory of one waiting job's Python objects."""
+
+_cores: ContextVar[int] = ContextVar("cores")
+"""Inside a job, its share of the cores: all that a pool of its own may use."""
 
 
 class _PromptThreads(ThreadingBackend):
@@ -25,7 +35,7 @@ class _PromptThreads(ThreadingBackend):
 
 def parallel_map(
     function: Callable[[Item], Result],
-    items: Iterable[Item],
+    items: Collection[Item],
     *,
     label: str = "Runs",
     workers: int = -1,
@@ -33,10 +43,11 @@ def parallel_map(
 ) -> list[Result]:
     """``[function(item) for item in items]``, on threads: compiled code releases the GIL.
 
-    ``workers=-1`` uses every core. ``portable`` work can be pickled, and so goes to the processes
-    or the cluster that ``joblib.parallel_config`` names, if it names any.
+    ``workers=-1`` uses every core; inside another map, this job's share of them. ``portable`` work
+    can be pickled, and so goes to the processes or the cluster that ``joblib.parallel_config``
+    names, if it names any.
     """
-    items = list(items)
+    validation.fits_in_memory(f"{len(items):,} runs", FLOATS_A_JOB * len(items), "Ask for fewer.")
     with task(label) as report:
         backend, _ = get_active_backend(prefer="threads")
         if not portable or getattr(backend, "supports_sharedmem", False):
@@ -48,9 +59,33 @@ def parallel_map(
         return results
 
 
+def parallel_array(
+    function: Callable[[Item], Any], items: Collection[Item], *, workers: int = -1
+) -> Floats:
+    """The results of ``parallel_map``, stacked. The first one shows whether they will all fit."""
+
+    def measured(item: Item) -> Any:
+        result = np.array(function(item))  # a copy, so that a view does not keep a whole run alive
+        require_room(len(items), result.size)
+        return result
+
+    return np.array(parallel_map(measured, items, workers=workers))
+
+
+def require_room(runs: int, floats_each: int) -> None:
+    """Refuse results that cannot be kept. Stacking them makes a second copy."""
+    advice = "Lower the number of runs or their length, or keep less of each."
+    validation.fits_in_memory(f"The results of {runs:,} runs", 2 * runs * floats_each, advice)
+
+
 def _on_threads(
-    function: Callable[[Any], Any], items: list[Any], workers: int, report: Callable[[float], Any]
+    function: Callable[[Any], Any],
+    items: Collection[Any],
+    workers: int,
+    report: Callable[[float], Any],
 ) -> list[Any]:
+    cores = _cores.get(0) or joblib.cpu_count()
+    n_threads = max(1, min(len(items), cores if workers == -1 else workers))
     listener, lock, total = current_listener(), Lock(), 0.0
     abandoned = Event()  # after Ctrl-C or an error, jobs still running stop at their next report
 
@@ -65,13 +100,14 @@ def _on_threads(
                 total, done = total + fraction - done, fraction
             report(total / len(items))
 
+        _cores.set(max(1, cores // n_threads))
         with listening(listener._replace(on_fraction=on_fraction)):
             result = function(item)
         on_fraction(1.0)
         return result
 
-    threads = joblib.Parallel(workers, backend=_PromptThreads(), pre_dispatch="all")
+    threads = joblib.Parallel(n_threads, backend=_PromptThreads(), pre_dispatch="all")
     try:
-        return list(threads(map(joblib.delayed(job), items)))
+        return list(threads(joblib.delayed(copy_context().run)(job, item) for item in items))
     finally:
         abandoned.set()

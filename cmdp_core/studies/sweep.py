@@ -38,12 +38,15 @@ def final_regret(
     """The default experiment: one run of ``learner``, by default the paper's algorithm.
 
     ``env`` is a name in ``INSTANCES``, or an environment. Each further setting goes to the default
-    learner if it takes it, and else to the named instance.
+    learner if it takes it, and else to the named instance. A random instance is drawn anew for
+    each seed, so that an interval over seeds covers that draw too.
     """
     taken = {*inspect.signature(GLORL).parameters, *inspect.signature(LinExp3).parameters}
     options = {name: settings.pop(name) for name in taken & settings.keys() if learner is None}
     if isinstance(env, str):
-        env = INSTANCES[validation.choice("env", env, INSTANCES)](**settings)
+        build = INSTANCES[validation.choice("env", env, INSTANCES)]
+        drawn = {"seed": seed} if "seed" in inspect.signature(build).parameters else {}
+        env = build(**settings, **drawn)
     elif settings:
         raise ValueError(f"env is already built, so it cannot take {', '.join(settings)}.")
     if learner is None:

@@ -28,6 +28,19 @@ def test_each_row_is_the_run_that_it_names():
         assert (row.regret, row.error) == (run.regret[-1], "")
 
 
+def test_each_seed_draws_its_own_random_instance():
+    for row in cc.sweep(env="random", dim=[2, 3], episodes=200, seeds=[0, 5]).itertuples():
+        env = cc.random_cmdp(dim=row.dim, seed=row.seed)
+        assert row.regret == cc.simulate(env, cc.GLORL(), episodes=200, seed=row.seed).regret[-1]
+
+
+def test_an_interval_covers_the_draw_of_a_random_instance():
+    table = cc.sweep(env="random", dim=[2, 8], episodes=300, seeds=160)
+    truth = cc.sweep_exponents(table).exponent[0]
+    fits = pd.concat(cc.sweep_exponents(part) for _, part in table.groupby(table.seed // 4))
+    assert np.mean((fits.low <= truth) & (truth <= fits.high)) >= 0.85  # of 40, at 95%
+
+
 def test_workers_do_not_change_the_table():
     for workers in (2, 5):
         pd.testing.assert_frame_equal(
