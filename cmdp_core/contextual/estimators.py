@@ -96,7 +96,6 @@ class Conversion(Estimator):
         shared = self.family, 1, self.regularizer
         learner = set_options.plug_in(online_learner, support, *shared)
         self._sets = conversion_sets(*shared, self.delta, learner)
-        self._kind += (type(learner),)
 
     @property
     def regret_bound(self) -> float:
@@ -106,4 +105,4 @@ class Conversion(Estimator):
     @property
     def online_weights(self) -> Floats:
         """(m, d): what the online learner will predict with next."""
-        return self._sets.learner.descent.weights[..., 0].copy()
+        return self._sets.learner.weights[..., 0].copy()

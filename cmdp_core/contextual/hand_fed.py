@@ -14,21 +14,24 @@ from cmdp_core.contextual.problem import Family
 from cmdp_core.contextual.sets import Sets
 from cmdp_core.contextual.tight_sets import TightLogitSets
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import call_again, entry, kernel
+from cmdp_core.numerics.jit import entry, kernel
 from cmdp_core.numerics.linalg import dot
 from cmdp_core.runs import validation
+from cmdp_core.runs.interrupts import chunks, interrupts_held
+from cmdp_core.runs.tables import Axes
 
 Limits = tuple[int, bool, float, float]
 """S, whether contexts lie on the simplex, the bound on their norm, and the room for rounding."""
 
 _NO_TRUTH = np.zeros((0, 0, 0))
+SHORT_BATCH = 16
 
 
 class Estimator:
     """An ellipsoid that holds the true (m, d) weights, for all time, with probability 1 − δ.
 
-    ``norm_bound`` bounds the norm of each row of the truth (default: √d for the linear link,
-    else 1), ``context_bound`` that of each context, and ``distance_squared`` bounds ‖W* − W₁‖²
+    ``norm_bound`` bounds the norm of each row of the truth; only the linear link has a default,
+    √d. ``context_bound`` bounds that of each context, and ``distance_squared`` bounds ‖W* − W₁‖²
     (default: the most that the link and ``norm_bound`` allow). ``regularizer`` is λ.
     """
 
@@ -48,8 +51,12 @@ class Estimator:
     ) -> None:
         link = checked_link(link)
         n_states, dim = validation.integer("n_states", n_states, 2), validation.integer("dim", dim)
-        if norm_bound is None:
-            norm_bound = math.sqrt(dim) if link == "linear" else 1.0
+        if norm_bound is None and link != "linear":
+            raise ValueError(
+                f"norm_bound must be given for the {link} link: a bound on the norm of each row of "
+                "the true weights. No estimate leaves it, so one that is too small loses the truth."
+            )
+        norm_bound = math.sqrt(dim) if norm_bound is None else norm_bound
         norm_bound = validation.number("norm_bound", norm_bound, 0, ends="()")
         if distance_squared is None:
             distance_squared = largest_distance_squared(link, n_states, dim, norm_bound)
@@ -65,7 +72,7 @@ class Estimator:
         self.regularizer = set_options.checked_regularizer(regularizer)
         self.n_samples = 0
         self._design = new_design(dim, 1, self.regularizer)
-        self._kind: tuple[type, ...] = type(self), type(self.family.link_kernel)
+        self._axes = Axes(d=dim)  # remembers the first labelled contexts' order of columns
         self._limits = n_states, link == "linear", self.family.context_bound, validation.TOLERANCE
 
     @classmethod
@@ -77,7 +84,10 @@ class Estimator:
         return cls(problem.link, **{name: getattr(problem, name) for name in told} | options)
 
     def update(self, x: Any, next_state: Any) -> None:
-        """Learn from one sample, or from contexts (n, d) and next states (n,) in order."""
+        """Learn from one sample, or from contexts (n, d) and next states (n,) in order.
+
+        If anything stops it, Ctrl-C included, it has learnt from none of them.
+        """
         self._feed(x, next_state, _NO_TRUTH)
 
     def track(self, x: Any, next_state: Any, weights: Any) -> Floats:
@@ -119,27 +129,46 @@ class Estimator:
 
     def predict(self, x: Any) -> Floats:
         """(S,): the next-state probabilities of the estimate at context x."""
-        x, out = validation.array("x", x, (self.family.dim,)), np.zeros(self.family.n_states)
+        x, out = Axes(self._axes).read("x", x, ("d",)), np.zeros(self.family.n_states)
         checked_contexts("x", x, self.family.link == "linear", math.inf)
         predict(self.family.link_kernel, self._sets.center, 0, x, out)
         return out
 
     def _checked_weights(self, weights: Any) -> Floats:
-        return validation.array("weights", weights, self._sets.center.shape[:2])[..., None]
+        return Axes(self._axes).read("weights", weights, (self.family.n_rows, "d"))[..., None]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """joblib may load arrays read-only, and a shallow copy would share them."""
+        vars(self).update(state, _sets=_copied(state["_sets"]), _design=_copied(state["_design"]))
 
     def _feed(self, x: Any, next_state: Any, truth: Floats) -> Floats:
         """Compiled code screens the samples. Only if it objects is the cause looked for."""
+        axes = self._axes
+        if _is_labelled(x):
+            _require_same_order(x, next_state)
+            axes = Axes(axes)
+            x = axes.read("x", x, ("d",), ("n", "d"))
         try:
             contexts = np.array(x, np.float64, order="C", ndmin=2)
             states = np.array(next_state, np.float64, ndmin=1)
         except (TypeError, ValueError):
             contexts = states = _NO_TRUTH
-        ratios = np.empty(len(states) if len(truth) else 0)
-        fits = states.ndim == 1 and contexts.shape == (len(states), self.family.dim)
-        arguments = self._sets, self._design, contexts, states, self._limits, truth, ratios
-        if not (fits and call_again(_feed, self._kind, *arguments)):
+        if states.ndim != 1 or contexts.shape != (len(states), self.family.dim):
             self._refuse(x, next_state)
-        self.n_samples += len(states)
+        ratios = np.empty(len(states) if len(truth) else 0)
+        calls_back = isinstance(self.family.link, Link)
+        if len(states) <= SHORT_BATCH and not calls_back:  # nothing can stop this halfway
+            if not _feed(self._sets, self._design, contexts, states, self._limits, truth, ratios):
+                self._refuse(x, next_state)
+        else:
+            draft = _copied(self._sets), _copied(self._design)
+            for part in chunks(len(states)):
+                with interrupts_held(calls_back):
+                    samples = contexts[part], states[part]
+                    if not _feed(*draft, *samples, self._limits, truth, ratios[part]):
+                        self._refuse(x, next_state)
+            self._sets, self._design = draft
+        self._axes, self.n_samples = axes, self.n_samples + len(states)
         return ratios
 
     def _refuse(self, x: Any, next_state: Any) -> None:
@@ -151,6 +180,28 @@ class Estimator:
         rule = f"must be a state from 0 to {n_states - 1}"
         validation.require("next_state", states, np.isin(states, range(n_states)), rule)
         raise ValueError(f"x must be a context that the {self.family.link} link allows, not {x}.")
+
+
+def _is_labelled(x: Any) -> bool:
+    return hasattr(x, "reindex") or (isinstance(x, list) and bool(x) and hasattr(x[0], "reindex"))
+
+
+def _require_same_order(x: Any, next_state: Any) -> None:
+    """Samples are paired by position. Rows that pandas would pair otherwise are refused."""
+    if np.ndim(x) == 2 and hasattr(x, "reindex") and hasattr(next_state, "reindex"):
+        rows, others = x.index, next_state.index
+        if not rows.equals(others) and set(rows) == set(others):
+            raise ValueError(
+                "next_state must have its rows in the order of x's, but its index is in another. "
+                "Pass next_state.loc[x.index]."
+            )
+
+
+def _copied(state: Any) -> Any:
+    """Nested NamedTuples of arrays and numbers, with each array copied."""
+    if isinstance(state, tuple):
+        return type(state)(*map(_copied, state))
+    return np.array(state) if isinstance(state, np.ndarray) else state
 
 
 @entry

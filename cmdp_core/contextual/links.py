@@ -49,15 +49,6 @@ class Link:
         name = f"mean({scores.round(4).tolist()})"
         return validation.distributions(name, validation.array(name, result, (len(scores) + 1,)))
 
-    def check_order(self, n_rows: int, reach: float) -> None:
-        """Refuse a link that pins the first state's score, or has its signs the other way."""
-        for i, step in enumerate(reach * np.eye(n_rows)):
-            if self.probabilities(step)[i] < self.probabilities(-step)[i] - validation.TOLERANCE:
-                raise ValueError(
-                    f"mean's output {i} must rise with score {i}, but it falls. The state that "
-                    "has no score of its own comes last."
-                )
-
     def __str__(self) -> str:
         return "custom"
 

@@ -14,22 +14,28 @@ from cmdp_core.numerics.jit import compiled
 
 @compiled
 class Descent(NamedTuple):
-    """The weights of each pair, moved by projected steps."""
+    """Moves the (m, d, pairs) weights of a learner by projected steps."""
 
     link: LinkKernel
-    weights: Floats  # (m, d, pairs)
     error: Floats  # (S,): g = p̂ − y for the latest sample
 
     def step(
-        self, pair: int, x: Floats, next_state: int, size: float, metric: Design, index: int
+        self,
+        all_weights: Floats,
+        pair: int,
+        x: Floats,
+        next_state: int,
+        size: float,
+        metric: Design,
+        index: int,
     ) -> float:
         """Eq 6: W ← the Z-norm projection of W − size · g xᵀZ⁻¹. Returns ‖g‖².
 
         Z is matrix ``index`` of ``metric``, whose gain holds Z⁻¹x.
         """
-        predict(self.link, self.weights, pair, x, self.error)
+        predict(self.link, all_weights, pair, x, self.error)
         self.error[next_state] -= 1.0
-        weights, squared = self.weights[:, :, pair], 0.0
+        weights, squared = all_weights[:, :, pair], 0.0
         for i in range(len(weights)):
             squared += self.error[i] ** 2
             for j in range(len(x)):
@@ -38,16 +44,15 @@ class Descent(NamedTuple):
         return squared
 
 
-def new_descent(family: Family, n_pairs: int) -> Descent:
-    weights = for_each_pair(family.initial_weights, n_pairs)
-    return Descent(family.link_kernel, weights, np.zeros(family.n_states))
+def new_descent(family: Family) -> Descent:
+    return Descent(family.link_kernel, np.zeros(family.n_states))
 
 
 class OnlineLearner(Protocol):
     """What the conversion of Theorem 5.1 takes as its plug-in."""
 
     @property
-    def descent(self) -> Descent: ...
+    def weights(self) -> Floats: ...
 
     def update(self, pair: int, x: Floats, next_state: int) -> float:
         """Learn from one sample, and return B_t."""
@@ -58,6 +63,7 @@ class NewtonLearner(NamedTuple):
     """Eq 6, moving only the columns in a support. B_t = λD²/(2η) + (η/2) Σ ‖g‖² ‖x‖²_{Z⁻¹}."""
 
     descent: Descent
+    weights: Floats  # (m, d, pairs)
     design: Design
     step_size: float
     support: Floats  # (d,): 1 for a column that may differ from W₁, else 0
@@ -68,7 +74,9 @@ class NewtonLearner(NamedTuple):
         for j in range(len(x)):
             self.masked[j] = self.support[j] * x[j]
         self.design.add(pair, self.masked)
-        squared = self.descent.step(pair, x, next_state, self.step_size, self.design, pair)
+        squared = self.descent.step(
+            self.weights, pair, x, next_state, self.step_size, self.design, pair
+        )
         self.regret_bound[pair] += self.step_size / 2 * squared * self.design.leverage(x)
         return self.regret_bound[pair]
 
@@ -78,7 +86,8 @@ def newton_learner(
 ) -> NewtonLearner:
     step_size = 2 / family.alpha
     return NewtonLearner(
-        new_descent(family, n_pairs),
+        new_descent(family),
+        for_each_pair(family.initial_weights, n_pairs),
         new_design(family.dim, n_pairs, regularizer),
         step_size,
         support,
@@ -95,6 +104,7 @@ class GradientLearner(NamedTuple):
     """
 
     descent: Descent
+    weights: Floats  # (m, d, pairs)
     identity: Design  # Z = I makes the Newton step a gradient step
     diameter: float
     context_bound: float
@@ -106,7 +116,7 @@ class GradientLearner(NamedTuple):
         size = self.diameter / (2 * self.context_bound * math.sqrt(self.samples[pair]))
         for j in range(len(x)):
             self.identity.gain[j] = x[j]
-        squared = self.descent.step(pair, x, next_state, size, self.identity, 0)
+        squared = self.descent.step(self.weights, pair, x, next_state, size, self.identity, 0)
         self.paid[pair] += size / 2 * squared * self.identity.leverage(x)
         return self.diameter**2 / (2 * size) + self.paid[pair]
 
@@ -114,7 +124,8 @@ class GradientLearner(NamedTuple):
 def gradient_learner(family: Family, n_pairs: int) -> GradientLearner:
     of_balls = 2 * family.norm_bound * math.sqrt(family.n_rows)
     return GradientLearner(
-        new_descent(family, n_pairs),
+        new_descent(family),
+        for_each_pair(family.initial_weights, n_pairs),
         new_design(family.dim, 1, 1.0),
         math.sqrt(2 * family.dim) if family.link == "linear" else of_balls,
         family.context_bound,

@@ -7,7 +7,7 @@ import numpy as np
 
 from cmdp_core.contextual.design import Design
 from cmdp_core.contextual.online import Descent, OnlineLearner, new_descent
-from cmdp_core.contextual.problem import Family
+from cmdp_core.contextual.problem import Family, for_each_pair
 from cmdp_core.contextual.sets import ridge_step
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.jit import compiled
@@ -19,7 +19,7 @@ class NewtonSets(NamedTuple):
     """Theorem 3.1: an ellipsoid around the Online Newton Step."""
 
     descent: Descent
-    center: Floats  # the weights of ``descent``
+    center: Floats
     gamma: Floats
     samples: Floats  # (pairs,): t
     log_det: Floats  # (pairs,): log det(Z/λ)
@@ -30,7 +30,7 @@ class NewtonSets(NamedTuple):
     delta: float
 
     def update(self, design: Design, pair: int, x: Floats, next_state: int) -> None:
-        self.descent.step(pair, x, next_state, self.step_size, design, pair)
+        self.descent.step(self.center, pair, x, next_state, self.step_size, design, pair)
         self.samples[pair] += 1
         self.log_det[pair] += design.log_det_growth(x)
         self.gamma[pair] = self.radius_squared(self.samples[pair], self.log_det[pair])
@@ -49,11 +49,11 @@ class NewtonSets(NamedTuple):
 def newton_sets(
     family: Family, n_pairs: int, regularizer: float, delta: float, step_size: float
 ) -> NewtonSets:
-    descent = new_descent(family, n_pairs)
+    center = for_each_pair(family.initial_weights, n_pairs)
     gamma, count, log_det = np.zeros((3, n_pairs))
     bound, prior = family.norm_bound * family.context_bound, regularizer * family.distance_squared
     constants = step_size, family.alpha, bound, prior, delta
-    sets = NewtonSets(descent, descent.weights, gamma, count, log_det, *constants)
+    sets = NewtonSets(new_descent(family), center, gamma, count, log_det, *constants)
     gamma[:] = sets.radius_squared(1.0, 0.0)  # any smaller, and untried actions would stay untried
     return sets
 
@@ -73,7 +73,7 @@ class ConversionSets(NamedTuple):
 
     def update(self, design: Design, pair: int, x: Floats, next_state: int) -> None:
         for i in range(len(self.center)):
-            prediction = dot(self.learner.descent.weights[i, :, pair], x)
+            prediction = dot(self.learner.weights[i, :, pair], x)
             squared = ridge_step(self.center, design, pair, x, i, prediction)
             self.misfit[pair] += squared * (1 - design.leverage(x))
         self.regret_bound[pair] = self.learner.update(pair, x, next_state)

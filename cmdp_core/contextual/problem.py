@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cmdp_core.contextual.assumptions import check_claims
 from cmdp_core.contextual.links import Link, LinkKernel, link_kernel, logit_alpha
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs import validation
@@ -28,7 +29,7 @@ class Family:
         n_floats = 6.0 * self.dim * (self.dim + self.n_states)
         validation.fits_in_memory("One confidence set", n_floats, "Lower dim or n_states.")
         if isinstance(self.link, Link):
-            self.link.check_order(self.n_rows, self.norm_bound * self.context_bound / 2)
+            check_claims(self.link, self.n_rows, self.norm_bound * self.context_bound)
         if self.link == "logit" and self.norm_bound * self.context_bound > 50:
             raise ValueError(
                 "For the logit link norm_bound × context_bound must be at most 50, not "

@@ -118,7 +118,7 @@ def test_a_shadow_reaches_as_far_as_the_set_does(link):
 
 
 def test_a_step_taken_apart_is_the_update():
-    ons = cc.ONS("logit", n_states=3, dim=2)
+    ons = cc.ONS("logit", n_states=3, dim=2, norm_bound=1)
     ons.update([1, 0], 2)
     x, before = np.array([0.6, 0.4]), ons.center
     step = ons.step(x, 0)
@@ -146,7 +146,7 @@ def test_a_step_taken_apart_is_the_update():
     ],
 )
 def test_a_bad_sample_is_refused_and_nothing_is_learnt(link, x, next_state, cause):
-    ons = cc.ONS(link, n_states=3, dim=2)
+    ons = cc.ONS(link, n_states=3, dim=2, norm_bound=1)
     with pytest.raises(ValueError, match=cause):
         ons.update(x, next_state)
     assert ons.n_samples == 0

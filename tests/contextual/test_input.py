@@ -100,7 +100,7 @@ def logit_by_hand(scores):
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda ons: pickle.loads(pickle.dumps(ons))])
 def test_a_copied_estimator_keeps_your_link(clone):
-    ons = cc.ONS(cc.Link(mean=logit_by_hand, alpha=0.1, beta=1), n_states=3, dim=2)
+    ons = cc.ONS(cc.Link(mean=logit_by_hand, alpha=0.05, beta=1), n_states=3, dim=2, norm_bound=1)
     twin = clone(ons)
     ons.update([1, 0], 1)
     expected = ons.center
@@ -112,7 +112,7 @@ def test_a_copied_estimator_keeps_your_link(clone):
 
 def test_a_link_may_return_a_column():
     link = cc.Link(mean=lambda z: [expit(z), expit(-z)], alpha=0.1, beta=1)
-    assert cc.ONS(link, n_states=2, dim=1).predict([1]).tolist() == [0.5, 0.5]
+    assert cc.ONS(link, n_states=2, dim=1, norm_bound=1).predict([1]).tolist() == [0.5, 0.5]
 
 
 def test_ctrl_c_waits_until_compiled_code_has_left_your_link():
@@ -161,10 +161,13 @@ class Idle:
         (lambda: cc.river(horizon=10**12), "Lower horizon"),
         (lambda: cc.river().draw_contexts(10**13), "Lower episodes"),
         (lambda: cc.ONS("linear", n_states=3, dim=10**6), "Lower dim"),
-        (lambda: cc.TightONS("logit", n_states=1000, dim=1000), "Lower dim"),
+        (lambda: cc.TightONS("logit", n_states=1000, dim=1000, norm_bound=1), "Lower dim"),
         (lambda: cc.ONS("logit", n_states=3, dim=2, norm_bound=1e-300), "norm_bound"),
-        (lambda: cc.ONS("logit", n_states=3, dim=2).update([[1, 0]], 5), "state from 0 to 2"),
-        (lambda: cc.ONS("logit", n_states=3, dim=2).step([1, 0], [1]), "next_state"),
+        (
+            lambda: cc.ONS("logit", n_states=3, dim=2, norm_bound=1).update([[1, 0]], 5),
+            "state from 0 to 2",
+        ),
+        (lambda: cc.ONS("logit", n_states=3, dim=2, norm_bound=1).step([1, 0], [1]), "next_state"),
         (lambda: cc.ONS("linear", n_states=3, dim=2).predict([3, 3]), "simplex"),
         (lambda: cc.ONS.for_problem(cc.river()), r"env\.problem"),
         (lambda: cc.simulate(cc.river(), Idle, episodes=1), r"Idle.update must take \(context"),

@@ -7,14 +7,14 @@ import cmdp_core as cc
 
 
 def random_case(rng, link, n_states, dim, spread):
-    ons = cc.ONS(link, n_states=n_states, dim=dim)
+    ons = cc.ONS(link, n_states=n_states, dim=dim, norm_bound=1)
     xs = 1 / dim + spread * (rng.dirichlet(np.full(dim, 0.3), rng.integers(1, 3000)) - 1 / dim)
     point = rng.normal(0, rng.choice([0.1, 1, 30]), ons.center.shape)
     return ons, point, 0.1 * np.eye(dim) + xs.T @ xs
 
 
 def test_the_known_projection_on_the_ball():
-    nearest = cc.ONS("logit", n_states=2, dim=2).project([[2, 2]], np.diag([10, 1]))
+    nearest = cc.ONS("logit", n_states=2, dim=2, norm_bound=1).project([[2, 2]], np.diag([10, 1]))
     assert nearest[0] == pytest.approx([0.9842677146, 0.1766835190], abs=1e-10)
 
 

@@ -31,7 +31,7 @@ def test_the_tight_set_refuses_your_link_and_names_the_way_out():
 
 def test_a_link_that_stops_giving_distributions_is_named():
     def breaks(scores):
-        return [0.5, 0.5] if abs(scores[0]) > 1e-9 else [0.5, 0.7]
+        return logit_by_hand(scores[:1]) if scores[0] != 0 else [0.5, 0.7]
 
     env = cc.random_cmdp(cc.Link(mean=breaks, alpha=0.1, beta=1), n_states=2)
     with pytest.raises(ValueError, match=r"mean\(\[0.0\]\).*sums to 1.2"):

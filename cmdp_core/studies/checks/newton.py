@@ -1,7 +1,10 @@
 """The first paper's links and its Online Newton Step: claims that hold on every path."""
 
+from functools import partial
+
 import numpy as np
 
+from cmdp_core.contextual.assumptions import hessians, slack
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.estimators import ONS
 from cmdp_core.contextual.links import Link, logit_alpha
@@ -31,44 +34,36 @@ def furthest(env: ContextualMDP, direction: Floats) -> Floats:
     return env.problem.norm_bound * direction / np.maximum(lengths, 1e-100)
 
 
-def curvatures(link: str | Link, s: Setup) -> tuple[Curve, Curve, Curve]:
-    """Bounds on the scores, and the least and greatest eigenvalue of ∇²Φ within each.
-
-    We take differences of the link, at the corners and inside.
-    """
-    rows, step = validation.integer("n_states", s.n_states, 2, 50) - (link != "linear"), 1e-4
-    bounds = np.linspace(0, s.score_bound, 21)[1:]
-    corners = np.where(np.arange(rows) < np.arange(rows + 1)[:, None], -1.0, 1.0)
-    inside = np.random.default_rng(s.seed).uniform(-1, 1, (50, rows))
-    scores = np.multiply.outer(bounds, np.vstack([corners, 0 * corners[:1], inside]))
-    ahead, behind = (
-        next_state_laws(link, np.eye(rows), scores[:, :, None] + move * np.eye(rows))[..., :rows]
-        for move in (step, -step)
-    )
-    eigenvalues = np.linalg.eigvalsh((ahead - behind) / (2 * step))
+def curvatures(link: str | Link, n_states: int, score_bound: float, seed: int) -> list[Curve]:
+    """Bounds on the scores, and the least and greatest eigenvalue of ∇²Φ within each."""
+    rows = validation.integer("n_states", n_states, 2, 50) - (link != "linear")
+    bounds, laws = np.linspace(0, score_bound, 21)[1:], partial(next_state_laws, link, np.eye(rows))
+    eigenvalues = np.linalg.eigvalsh([hessians(laws, rows, bound, seed)[1] for bound in bounds])
     least = Curve("least curvature", eigenvalues.min(axis=(1, 2)))
     most = Curve("greatest curvature", eigenvalues.max(axis=(1, 2)))
-    return Curve("largest score BR", bounds), least, most
+    return [Curve("largest score BR", bounds), least, most]
 
 
 @claim("curvature", GLORL_PAPER, "Assumptions 2.1, 2.2: α and β")
-@takes("link score_bound seed", n_states=3)
+@takes("link n_states score_bound env seed")
 def curvature(s: Setup) -> Evidence:
-    """The link's curvature lies between α and β. The linear link has α = β = 1. The logit link
-    has β = 1, and here takes the exact α that our learners use."""
-    x, least, most = curvatures(s.link, s)
-    alpha, beta = (s.link.alpha, s.link.beta) if isinstance(s.link, Link) else (1.0, 1.0)
-    alphas = [logit_alpha(s.n_states, b) for b in x.values] if s.link == "logit" else alpha
-    above = Comparison(x, least, "≥", Curve("α", alphas), tolerance=1e-8)
-    return Evidence([above, Comparison(x, most, "≤", Curve("β", beta), tolerance=1e-8)])
+    """The link's curvature lies between α and β, at all the scores that the model allows. The
+    linear link has α = β = 1. The logit link has β = 1, and here takes the exact α that our
+    learners use."""
+    link, n_states, score_bound = s.link_and_scores()
+    x, least, most = curvatures(link, n_states, score_bound, s.seed)
+    alpha, beta = (link.alpha, link.beta) if isinstance(link, Link) else (1.0, 1.0)
+    alphas = [logit_alpha(n_states, b) for b in x.values] if link == "logit" else alpha
+    above = Comparison(x, least, "≥", Curve("α", alphas), tolerance=slack(np.min(alphas)))
+    return Evidence([above, Comparison(x, most, "≤", Curve("β", beta), tolerance=slack(beta))])
 
 
 @claim("example-2.4", GLORL_PAPER, "Example 2.4: the logit link's α", Verdict.MISPRINT)
-@takes("score_bound seed", n_states=3)
+@takes("seed", n_states=3, score_bound=3.0)
 def logit_constants(s: Setup) -> Evidence:
     """The logit link has α = 1/(exp(BR) S²) and β = 1. With three or more states the true α
     falls like exp(−2BR), so the printed one is too large once scores are."""
-    x, least, most = curvatures("logit", s)
+    x, least, most = curvatures("logit", s.n_states, s.score_bound, s.seed)
     printed = Curve("printed α", np.exp(-x.values) / s.n_states**2)
     exact = Curve("exact α", [logit_alpha(s.n_states, bound) for bound in x.values])
     return Evidence(

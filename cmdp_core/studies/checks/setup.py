@@ -17,11 +17,11 @@ from cmdp_core.contextual.set_options import checked_delta
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs import validation
 from cmdp_core.studies.averages import race, seeds_from
-from cmdp_core.studies.parallel import parallel_map
+from cmdp_core.studies.parallel import parallel_array, require_room
 
 _RULES: dict[str, Callable[[str, Any], Any]] = {
     "link": lambda _, link: checked_link(link),
-    "score_bound": partial(validation.number, low=0, high=6, ends="(]"),
+    "score_bound": lambda name, b: b if b is None else validation.number(name, b, 0, 6, ends="(]"),
     "delta": lambda _, delta: checked_delta(delta),
     "data_weight": partial(validation.number, low=0, ends="()"),
     "exploration": partial(validation.choice, options=COINS),
@@ -42,7 +42,7 @@ class Setup:
     horizon: int = 3
     n_states: Any = None  # None leaves it to the instance
     n_actions: Any = None
-    score_bound: float = 3.0  # BR
+    score_bound: Any = None  # BR
     confidence_set: str = "paper"
     delta: float = 0.1
     radius_scale: float = 1.0
@@ -63,17 +63,39 @@ class Setup:
     def __post_init__(self) -> None:
         """The instances and learners check the settings that have no rule here."""
         vars(self).update({name: rule(name, vars(self)[name]) for name, rule in _RULES.items()})
+        require_room(self.runs, 100)  # about as many points as a check's curve has
 
     def contextual_mdp(self) -> ContextualMDP:
         """The user's own; or else the river, or for the user's own link a random model."""
         if self.env is None:
             build: Any = random_cmdp if isinstance(self.link, Link) else river
-            sizes = {"n_states": self.n_states, "n_actions": self.n_actions}
-            given = {name: size for name, size in sizes.items() if size is not None}
-            return build(self.link, dim=self.dim, horizon=self.horizon, **given)
+            n_states = self._n_states(4 if build is random_cmdp else 3)
+            sizes = {
+                "n_states": n_states,
+                "n_actions": 3 if self.n_actions is None else self.n_actions,
+            }
+            return build(self.link, dim=self.dim, horizon=self.horizon, **sizes)
         if not isinstance(self.env, ContextualMDP):
             raise ValueError(f"env must be a contextual MDP, such as river(), not {self.env!r}.")
         return self.env
+
+    def link_and_scores(self) -> tuple[str | Link, int, float]:
+        """A link, its number of states and the bound BR on its scores: the model's, if given.
+
+        For the user's own link the bound defaults to 1, as in the random model of other checks.
+        """
+        if self.env is not None:
+            problem = self.contextual_mdp().problem
+            bound = self.score_bound or problem.norm_bound * problem.context_bound
+            return problem.link, problem.n_states, bound
+        usual = 1.0 if isinstance(self.link, Link) else 3.0
+        return self.link, self._n_states(3), self.score_bound or usual
+
+    def _n_states(self, usual: int) -> int:
+        """A link made for two states, such as the probit, says so by what it returns."""
+        if self.n_states is None and isinstance(self.link, Link):
+            return np.size(self.link.mean(np.zeros(usual - 1)))
+        return usual if self.n_states is None else self.n_states
 
     def linear_mdp(self, **options: Any) -> LinearMDP:
         """The user's own, or else invest."""
@@ -83,7 +105,7 @@ class Setup:
 
     def repeat(self, measure: Callable[[int], Any], *, workers: int = -1) -> Floats:
         """(runs, …): ``measure(seed)`` for each run."""
-        return np.array(parallel_map(measure, seeds_from(self.seed, self.runs), workers=workers))
+        return parallel_array(measure, seeds_from(self.seed, self.runs), workers=workers)
 
     def race(self, env: Any, learner: Any, measure: Callable[[Any], Any]) -> Floats:
         """(runs, …): ``measure(run)`` for each run of ``learner``."""

@@ -32,6 +32,9 @@ PASSED = [
     _for_checks(LINK),
     _for_checks(DIM, "sweep"),
     _for_checks(HORIZON.but(default=3, main=False), "sweep"),
+    Number("score_bound", "Largest score BR", 3.0, low=0.2, high=6, step=0.1, main=True).but(
+        when={"view": ["curvature", "example-2.4"]}
+    ),
     *map(
         _for_checks,
         [
@@ -43,7 +46,6 @@ PASSED = [
                 help="Below 1 the set is smaller than the theory allows.",
                 main=True,
             ),
-            Number("score_bound", "Largest score BR", 3.0, low=0.2, high=6, step=0.1, main=True),
             Steps(
                 "data_weight",
                 "Data weight ηα/2",
