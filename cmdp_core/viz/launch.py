@@ -11,6 +11,7 @@ from typing import Any
 import psutil
 
 from cmdp_core.viz.folders import APP, LESSONS
+from cmdp_core.viz.lesson_copies import copy_lessons
 
 LOOPBACK = "127.0.0.1"
 
@@ -39,7 +40,8 @@ def app(port: int | None, open_browser: bool, classroom: bool) -> None:
 def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
     """Serve JupyterLab until Ctrl-C."""
     port = free_port(LOOPBACK, port, usual=8888)
-    copy_lessons(folder)
+    for note in copy_lessons(folder):
+        print(note)
     print(f"Your copy of the lessons is in {folder.resolve()}. Your edits stay.", flush=True)
     from jupyterlab.labapp import LabApp
 
@@ -64,15 +66,6 @@ def _without_announcements(_handler: Any, page: dict[str, Any]) -> dict[str, Any
     """Leave out the plug-in that offers Jupyter's news and looks for updates."""
     disabled = [*page["disabledExtensions"], "@jupyterlab/apputils-extension:announcements"]
     return page | {"disabledExtensions": disabled}
-
-
-def copy_lessons(folder: Path) -> None:
-    """Add the lessons that ``folder`` lacks. A file that is there is never touched."""
-    folder.mkdir(parents=True, exist_ok=True)
-    for lesson in LESSONS.iterdir():
-        if lesson.is_file():
-            with suppress(FileExistsError), (folder / lesson.name).open("xb") as copy:
-                copy.write(lesson.read_bytes())
 
 
 def free_port(address: str, wanted: int | None, *, usual: int) -> int:

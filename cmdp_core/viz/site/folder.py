@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from cmdp_core.viz.files import write_whole
+
 RECORD = ".cmdp-lab-export.json"
 """Lists the checksum of every file that an export has written here."""
 
@@ -33,11 +35,7 @@ class SiteFolder:
         contents = {name: text.encode() for name, text in files.items()}
         self.ours |= set(map(_sum, contents.values()))
         for name, content in {RECORD: json.dumps(sorted(self.ours)).encode(), **contents}.items():
-            file = self.path / name
-            file.parent.mkdir(exist_ok=True)
-            draft = file.with_name(f".{_sum(content)}.part")
-            draft.write_bytes(content)
-            draft.replace(file)
+            write_whole(self.path / name, content)
 
 
 def _sum(content: bytes) -> str:
