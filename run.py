@@ -57,20 +57,26 @@ def install(testing: bool) -> None:
         RECORD.write_text(json.dumps(sorted(needs(testing))), encoding="utf-8")
 
 
-def main(arguments: list[str]) -> int | str:
-    """An exit code, or one sentence on what went wrong."""
+def fail(sentence: str, code: int = 2) -> int:
+    """Say what went wrong. The code is never 1, which ``check`` keeps for an unexpected verdict."""
+    print(sentence, file=sys.stderr)
+    return code
+
+
+def main(arguments: list[str]) -> int:
+    """The exit code."""
     if sys.version_info < (3, 11):  # noqa: UP036 (any Python may be asked to run this file)
-        return f"CMDP Lab needs Python 3.11 or later, and this is {sys.version.split()[0]}."
+        return fail(f"CMDP Lab needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     testing = arguments[:1] == ["test"]
     try:
         if not needs(testing) <= installed():
             install(testing)
     except KeyboardInterrupt:
-        return "The installation was interrupted; run the same command to start it again."
+        return fail("The installation was interrupted; run the same command to start again.", 130)
     except subprocess.CalledProcessError:
-        return "The installation failed, as reported above; run the same command to try again."
+        return fail("The installation failed, as shown above; run the same command to try again.")
     except (OSError, sqlite3.Error) as error:
-        return f"Cannot install into {ROOT} ({error}); copy it to a folder that you can write to."
+        return fail(f"Cannot install into {ROOT} ({error}); copy it to a folder you can write to.")
     if testing:
         os.chdir(ROOT)
     module = ["pytest", "-n", "2", *arguments[1:]] if testing else ["cmdp_core.cli", *arguments]

@@ -1,7 +1,9 @@
 """The ``cmdp-lab`` command. Each subcommand imports only what it needs."""
 
 import argparse
+import io
 import sys
+import traceback
 from pathlib import Path
 
 
@@ -53,14 +55,19 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def main(arguments: list[str] | None = None) -> int | str:
-    """An exit code, or one sentence on what went wrong."""
+def main(arguments: list[str] | None = None) -> int:
+    """The exit code: 1 for an unexpected verdict alone, and 2 for an error, as in argparse."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows redirects in cp1252, which has no ≥
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         return run(parser().parse_args(arguments, argparse.Namespace(port=None, no_browser=False)))
-    except (ValueError, OSError) as error:
-        return f"cmdp-lab: {error}"
     except KeyboardInterrupt:
         return 130
+    except (ValueError, OSError) as error:
+        print(f"cmdp-lab: {error}", file=sys.stderr)
+    except Exception:  # Python itself would exit with 1
+        traceback.print_exc()
+    return 2
 
 
 if __name__ == "__main__":

@@ -21,13 +21,17 @@ _STYLE = """<style>
 
 def run_checks(*, keys: list[str], long: bool, seed: int, report: Path | None) -> int:
     """Print the verdicts, and write the report if asked. Returns 1 if any was not expected."""
-    if report is not None and (report.is_dir() or not report.parent.is_dir()):
-        raise ValueError(f"report must be a file in a folder that exists, not {str(report)!r}.")
-    results = check_all(keys, long=long, seed=seed)
-    print(report_text(results))
     if report is not None:
-        report.write_text(report_html(results), encoding="utf-8")
-        print(f"Wrote {report}")
+        report = offline.html_path("report", report)
+        if report.is_dir() or not report.parent.is_dir():
+            raise ValueError(f"report must be a file in a folder that exists, not {str(report)!r}.")
+    results = check_all(keys, long=long, seed=seed)
+    try:
+        print(report_text(results), flush=True)
+    finally:  # a closed pipe must not cost the report
+        if report is not None:
+            report.write_text(report_html(results), encoding="utf-8")
+            print(f"Wrote {report}", flush=True)
     return int(bool(_surprises(results)))
 
 

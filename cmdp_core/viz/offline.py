@@ -61,7 +61,15 @@ def document(title: str, subtitle: str, body: str, *, library_url: str | None = 
     )
 
 
-def save(scene: Scene, path: str | Path) -> Path:
+def html_path(name: str, path: str | Path) -> Path:
+    """``path``, unless its suffix promises something other than the HTML that we write."""
     path = Path(path).expanduser()
+    if path.suffix.lower() not in (".html", ".htm", ""):
+        raise ValueError(f"{name} must end in .html, the only format written, not {path.name!r}.")
+    return path
+
+
+def save(scene: Scene, path: str | Path) -> Path:
+    path = html_path("path", path)
     path.write_text(page(player.message(scene)), encoding="utf-8")
     return path

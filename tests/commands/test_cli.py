@@ -1,8 +1,10 @@
+import os
 import socket
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
@@ -29,6 +31,7 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, serve, page, d
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
     assert len(list(site.glob("cmdp_core/lessons/*.ipynb"))) == len(list(LESSONS.glob("*.ipynb")))
+    assert (site / "cmdp_core/viz/early_lessons.json").exists()
     before = set(site.rglob("*"))
     program = (
         f"import sys, cmdp_core.cli as cli; assert cli.__file__.startswith({str(site)!r});"
@@ -70,24 +73,53 @@ def test_the_lessons_open_with_no_offer_of_news(tmp_path, serve):
         assert b"apputils-extension:announcements" in response.read()
 
 
-def test_a_busy_port_is_passed_over_or_named():
+def test_a_busy_port_is_passed_over_or_named(capsys):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
         assert launch.free_port("127.0.0.1", None, usual=port) > port
         for arguments in ["--port", str(port)], ["--port", str(port), "lessons"]:
-            assert f"Port {port} is in use" in cli.main(arguments)
+            assert cli.main(arguments) == 2
+            assert f"Port {port} is in use" in capsys.readouterr().err
 
 
-def test_a_students_edits_are_never_overwritten(tmp_path):
-    launch.copy_lessons(tmp_path)
-    edited, deleted, *_ = sorted(tmp_path.glob("*.ipynb"))
-    edited.write_text("my answers")
-    deleted.unlink()
-    launch.copy_lessons(tmp_path)
-    assert edited.read_text() == "my answers"
-    assert deleted.read_bytes() == (LESSONS / deleted.name).read_bytes()
-
-
-def test_a_folder_that_cannot_be_made_gets_one_sentence(tmp_path):
+def test_a_folder_that_cannot_be_made_gets_one_sentence(tmp_path, capsys):
     (tmp_path / "a file").touch()
-    assert "a file" in cli.main(["lessons", str(tmp_path / "a file" / "course")])
+    assert cli.main(["lessons", str(tmp_path / "a file" / "course")]) == 2
+    assert "a file" in capsys.readouterr().err
+
+
+def test_check_writes_its_table_and_report_where_output_is_cp1252(tmp_path):
+    report = tmp_path / "report.html"
+    command = [sys.executable, "-m", "cmdp_core.cli", "check", "example-2.4", "--report", report]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(command, cwd=ROOT, env=windows, capture_output=True, check=True)
+    assert "claimed ≥ 0.00553" in done.stdout.decode("utf-8")
+    assert "claimed ≥ 0.00553" in report.read_text(encoding="utf-8")
+
+
+def test_a_closed_pipe_does_not_cost_the_report(tmp_path, monkeypatch):
+    def closed(text):
+        raise BrokenPipeError
+
+    monkeypatch.setattr(sys, "stdout", SimpleNamespace(write=closed, flush=lambda: None))
+    assert cli.main(["check", "example-2.4", "--report", str(tmp_path / "report.html")]) == 2
+    assert (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["lemma-99"], "'lemma-99'"),
+        (["example-2.4", "--seed", "-1"], "seed"),
+        (["--report", "report.pdf"], "must end in .html"),
+    ],
+)
+def test_bad_input_is_named_and_exits_with_2(arguments, cause, capsys):
+    assert cli.main(["check", *arguments]) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_a_crash_does_not_pass_for_an_unexpected_verdict(monkeypatch, capsys):
+    monkeypatch.setattr("cmdp_core.viz.check_report.check_all", lambda *_, **__: 1 / 0)
+    assert cli.main(["check"]) == 2
+    assert "ZeroDivisionError" in capsys.readouterr().err

@@ -50,7 +50,8 @@ def test_an_export_replaces_only_its_own_files(tmp_path):
     assert kept == ["mine", "second", "edited"]
 
 
-def test_the_command_refuses_a_strangers_index_before_any_work(tmp_path):
+def test_the_command_refuses_a_strangers_index_before_any_work(tmp_path, capsys):
     (tmp_path / "index.html").write_text("my home page")
-    assert "Nothing was changed" in cli.main(["export", str(tmp_path)])
+    assert cli.main(["export", str(tmp_path)]) == 2
+    assert "Nothing was changed" in capsys.readouterr().err
     assert [path.name for path in tmp_path.iterdir()] == ["index.html"]

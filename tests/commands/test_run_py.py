@@ -58,9 +58,10 @@ def test_it_installs_again_only_when_the_dependencies_change(launcher):
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), subprocess.CalledProcessError(1, "pip")])
-def test_a_broken_off_installation_says_so_and_starts_afresh(launcher, fault):
+def test_a_broken_off_installation_says_so_and_starts_afresh(launcher, fault, capsys):
     launcher.fault = fault
-    assert "run the same command" in launcher.main([])
+    assert launcher.main([]) == (130 if isinstance(fault, KeyboardInterrupt) else 2)
+    assert "run the same command" in capsys.readouterr().err
     assert not launcher.started
     launcher.fault = None
     assert launcher.main([]) == 0
@@ -77,6 +78,7 @@ def test_two_first_starts_install_once(launcher):
     assert len(launcher.started) == 2
 
 
-def test_a_checkout_that_cannot_be_written_gets_one_sentence(launcher):
+def test_a_checkout_that_cannot_be_written_gets_one_sentence(launcher, capsys):
     (launcher.ROOT / ".venv.lock").mkdir()  # unlike a file mode, this stops root too
-    assert "copy it to a folder that you can write to" in launcher.main([])
+    assert launcher.main([]) == 2
+    assert "copy it to a folder you can write to" in capsys.readouterr().err

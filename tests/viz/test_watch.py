@@ -128,3 +128,12 @@ def test_a_run_of_the_second_paper_draws(learner, episodes, frames):
 def test_it_saves_as_one_file(tmp_path):
     player = cc.watch(cc.simulate(cc.river(), cc.Uniform(), episodes=5))
     assert player.scene.id in player.save(tmp_path / "run.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", ["fig.pdf", "fig.svg", "fig.PNG"])
+def test_it_refuses_a_suffix_that_it_does_not_write(name, tmp_path):
+    player = cc.watch(cc.simulate(cc.river(), cc.Uniform(), episodes=5))
+    for saver in player, player.scene:
+        with pytest.raises(ValueError, match=rf"must end in \.html.*{name}"):
+            saver.save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
