@@ -23,6 +23,19 @@ def test_no_answer_raises_and_no_nonsense_passes(key):
         assert check_answer(key, nonsense).status == "Not quite"
 
 
+def test_only_a_right_answer_passes_an_assert():
+    assert check_answer("bonus", lambda v, error: error * np.linalg.norm(v - v.mean()))
+    for answer in ..., None, lambda v, error: ..., lambda v, error: error:
+        assert not check_answer("bonus", answer)
+
+
+@pytest.mark.parametrize("key", ["bonus", "project", "no-alpha"])
+def test_a_missing_return_is_called_that(key):
+    feedback = check_answer(key, lambda *_: None)
+    assert "return" in feedback.message
+    assert "..." not in feedback.message
+
+
 def test_a_fault_in_an_answer_is_named():
     assert "ZeroDivisionError" in check_answer("bonus", lambda v, error: 1 / 0).message
     assert "shape (), not (4,)" in check_answer("bonus", lambda v, error: v).message

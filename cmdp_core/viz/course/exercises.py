@@ -4,7 +4,7 @@ from typing import Any
 
 from cmdp_core.runs import validation
 from cmdp_core.viz.course import on_adversaries, on_estimation, on_models, on_optimism, on_your_own
-from cmdp_core.viz.course.judging import NOT_YET, Feedback, Judge, is_blank, wrong
+from cmdp_core.viz.course.judging import NOT_YET, Feedback, Judge, wrong
 
 EXERCISES: dict[str, Judge] = (
     on_models.EXERCISES
@@ -16,10 +16,15 @@ EXERCISES: dict[str, Judge] = (
 
 
 def check_answer(exercise: str, answer: Any) -> Feedback:
-    """Say whether ``answer`` solves the exercise, with a hint if it does not."""
+    """Say whether ``answer`` solves the exercise, with a hint if it does not.
+
+    The result is true only for a right answer, so ``assert check_answer(...)`` can grade.
+    """
     judge = EXERCISES[validation.choice("exercise", exercise, EXERCISES)]
-    if is_blank(answer):
+    if answer is ...:
         return NOT_YET
+    if answer is None:
+        return Feedback("Not yet", "Your answer is None. Does a function lack its return?")
     try:
         return judge(answer)
     except Exception as error:  # a student's code can raise anything, and "Run all" must go on

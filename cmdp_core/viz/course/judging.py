@@ -1,7 +1,7 @@
 """Judge an answer to an exercise. A fault in the answer is reported, and never raised."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,10 +12,13 @@ CASES = 5
 
 
 class Feedback(NamedTuple):
-    """``status`` is "Not yet", "Not quite" or "Right"."""
+    """``status`` is "Not yet", "Not quite" or "Right". Only the last is true in an ``assert``."""
 
     status: str
     message: str
+
+    def __bool__(self) -> bool:
+        return self.status == "Right"
 
     def __repr__(self) -> str:
         mark = {"Not yet": "○", "Not quite": "✗", "Right": "✓"}[self.status]
@@ -23,6 +26,8 @@ class Feedback(NamedTuple):
 
 
 NOT_YET = Feedback("Not yet", "Replace the ... with your answer, and run this cell again.")
+NO_RETURN = Feedback("Not quite", "Your function gave None. End every path with a return.")
+NOT_A_FUNCTION = Feedback("Not quite", "Pass the function itself, with no brackets after its name.")
 
 Judge = Callable[[Any], Feedback]
 
@@ -35,8 +40,11 @@ def right(message: str) -> Feedback:
     return Feedback("Right", message)
 
 
-def is_blank(answer: Any) -> bool:
-    return answer is None or answer is ...
+def unfinished(results: list[Any]) -> Feedback | None:
+    """What to say of a function that gave these results, if one of them is no result at all."""
+    if any(result is ... for result in results):
+        return NOT_YET
+    return NO_RETURN if any(result is None for result in results) else None
 
 
 @dataclass(frozen=True)
@@ -44,25 +52,32 @@ class Function:
     """Judges a function by comparing it with ``truth`` on arguments drawn by ``case``.
 
     ``mistakes`` maps a hint to the wrong function that earns it. Any other fault earns ``hint``.
+    ``edges`` are further arguments, which chance would miss. ``rule`` watches a function whose
+    results are right, and gives a hint if it reaches them in a way that the exercise forbids.
     """
 
     case: Callable[[Generator], tuple[Any, ...]]
     truth: Callable[..., Any]
     hint: str
     mistakes: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    edges: Sequence[tuple[Any, ...]] = ()
+    rule: Callable[[Callable[..., Any]], str | None] = lambda answer: None
+    tolerance: float = 1e-5
 
     def __call__(self, answer: Any) -> Feedback:
         if not callable(answer):
-            return wrong("Pass the function itself, with no brackets after its name.")
+            return NOT_A_FUNCTION
         rng = np.random.default_rng(0)
-        cases = [self.case(rng) for _ in range(CASES)]
+        cases = [*(self.case(rng) for _ in range(CASES)), *self.edges]
         given, wanted = _results(answer, cases), _results(self.truth, cases)
-        if all(map(is_blank, given)):
-            return NOT_YET
-        if _agree(given, wanted):
-            return right(f"It agrees with ours on {CASES} test cases.")
+        if (feedback := unfinished(given)) is not None:
+            return feedback
+        if self._agree(given, wanted):
+            if broken := self.rule(answer):
+                return wrong(f"The result is right, but {broken}")
+            return right(f"It agrees with ours on {len(cases)} test cases.")
         for hint, mistake in self.mistakes.items():
-            if _agree(given, _results(mistake, cases)):
+            if self._agree(given, _results(mistake, cases)):
                 return wrong(hint)
         for yours, ours in zip(given, wanted, strict=True):
             if np.shape(yours) != np.shape(ours):
@@ -70,16 +85,14 @@ class Function:
                 return wrong(f"{shapes} {self.hint}")
         return wrong(self.hint)
 
+    def _agree(self, these: list[Any], those: list[Any]) -> bool:
+        return all(
+            np.shape(one) == np.shape(other)
+            and np.allclose(one, other, rtol=1e-5, atol=self.tolerance, equal_nan=True)
+            for one, other in zip(these, those, strict=True)
+        )
+
 
 def _results(function: Callable[..., Any], cases: list[tuple[Any, ...]]) -> list[Any]:
     with np.errstate(all="ignore"):
         return [function(*copy.deepcopy(case)) for case in cases]
-
-
-def _agree(these: list[Any], those: list[Any]) -> bool:
-    return all(
-        not is_blank(one)
-        and np.shape(one) == np.shape(other)
-        and np.allclose(one, other, rtol=1e-5, atol=1e-7, equal_nan=True)
-        for one, other in zip(these, those, strict=True)
-    )

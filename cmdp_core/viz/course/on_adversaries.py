@@ -1,5 +1,6 @@
 """The exercises of lessons 8 to 10: exponential weights, MGR and MDP-LinExp3."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,19 @@ from cmdp_core.adversarial.mgr_experiment import MGRExperiment
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.resampling import mgr
 from cmdp_core.runs import validation
+from cmdp_core.viz.course import watching
 from cmdp_core.viz.course.judging import Feedback, Function, Judge, right, wrong
 
 
+def _without_scipy(answer: Callable[..., Any]) -> str | None:
+    modules = {call.module.partition(".")[0] for call in watching.calls(answer, np.ones(4), 0.5)}
+    return "it calls SciPy. Write it out with np.exp." if "scipy" in modules else None
+
+
 def _fools_the_leader(answer: Any) -> Feedback:
-    rewards = validation.unit_interval("rewards", validation.array("rewards", answer, (100, 2)))
+    rewards = validation.array("The rewards", answer, (100, 2))
+    if not np.isin(rewards, [0, 1]).all():
+        return wrong("Use only rewards of 0 and 1.")
     leaders = (rewards.cumsum(axis=0) - rewards).argmax(axis=1)
     regret = rewards.sum(axis=0).max() - rewards[np.arange(100), leaders].sum()
     if regret < 45:
@@ -22,8 +31,19 @@ def _fools_the_leader(answer: Any) -> Feedback:
     return right(f"The leader's regret is {regret:g} in 100 rounds.")
 
 
-def _paths_needed(least: float, step_size: float, bias: float) -> float:
-    return float(np.log(bias) / np.log1p(-step_size * least) - 1)
+def _only_vectors(answer: Callable[..., Any]) -> str | None:
+    def case(dim: int) -> tuple[Any, ...]:
+        return np.full((4, dim), 1 / dim), np.ones(dim), 0.5
+
+    if watching.peak_bytes(answer, *case(1000)) >= 4 * 1000**2:  # half a matrix of doubles
+        return "it forms a d × d matrix. Apply each factor to the vector, and keep only vectors."
+    if watching.operations(answer, *case(100)) > 4 * 100**2:
+        return "it takes about Md² operations. One product fᵀy for each path is enough."
+    return None
+
+
+def _paths_needed(mu: float, beta: float, target: float) -> float:
+    return float(np.log(target) / np.log1p(-beta * mu) - 1)
 
 
 def _explodes(answer: Any) -> Feedback:
@@ -67,13 +87,14 @@ EXERCISES: dict[str, Judge] = {
             ),
             "The learning rate is missing.": lambda totals, rate: softmax(totals),
         },
+        rule=_without_scipy,
     ),
     "importance": Function(
         lambda rng: (rng.dirichlet(np.ones(4)), rng.integers(4), rng.random()),
         lambda p, action, reward: np.eye(4)[action] * reward / p,
         "Give zero to every action that was not played, and make the mean come out right.",
         {
-            "Its mean is p times the reward, which favours favourites. Divide by the chance.": (
+            "On average that favours the likely actions. Divide by the chance of this one.": (
                 lambda p, action, reward: np.eye(4)[action] * reward
             ),
             "Only the action that was played gets an estimate. The others get zero.": (
@@ -92,11 +113,12 @@ EXERCISES: dict[str, Judge] = {
             ),
             "Multiply the total by β.": lambda f, v, beta: mgr(f, step_size=beta) @ v / beta,
         },
+        rule=_only_vectors,
     ),
     "paths-needed": Function(
         lambda rng: (rng.uniform(0.001, 0.1), rng.uniform(0.1, 0.5), rng.uniform(0.001, 0.1)),
         lambda *case: np.ceil(_paths_needed(*case)),
-        "Solve (1 − βμ)^(M + 1) ≤ bias for the least whole M.",
+        "Solve (1 − beta · mu)^(M + 1) ≤ target for the least whole M.",
         {
             "One too many: M paths give M + 1 terms.": (
                 lambda *case: np.ceil(_paths_needed(*case)) + 1

@@ -1,5 +1,7 @@
 """The exercises of lessons 3, 4 and 6: Newton steps and confidence sets."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,26 @@ from cmdp_core.contextual.instances import clinic
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs import validation
 from cmdp_core.studies.coverage import draw_samples
+from cmdp_core.viz.course import watching
 from cmdp_core.viz.course.judging import Feedback, Function, Judge, right, wrong
+
+_SOLVERS = re.compile(r"\w*(inv|solve)\w*|lstsq|cho(lesky|_factor)|lu(_factor)?|qr|svd|eigh?")
 
 
 def _matrix(rng: Generator, dim: int = 3) -> Floats:
     rows = rng.normal(size=(dim + 2, dim))
     return np.eye(dim) + rows.T @ rows
+
+
+def _never_inverts(answer: Callable[..., Any]) -> str | None:
+    rng, dim = np.random.default_rng(0), 40
+    inverse, x = inv(_matrix(rng, dim)), rng.normal(size=dim)
+    for call in watching.calls(answer, inverse.copy(), x.copy()):
+        if ".linalg" in call.module and _SOLVERS.fullmatch(call.name) and call.largest >= dim**2:
+            return "it inverts, factors or solves with a matrix, which costs d³. Use v = Z⁻¹x."
+    if watching.operations(answer, inverse, x) > dim**3:
+        return "it takes about d³ operations, as a product of two matrices does. Use v = Z⁻¹x."
+    return None
 
 
 def _project(u: Floats, z: Floats) -> Floats:
@@ -31,6 +47,8 @@ def _wrong_projection(answer: Any) -> Feedback:
     u, truth = validation.array("The pair (u, truth)", answer, (2, 2))
     if norm(truth) > 1 + 1e-9:
         return wrong("The truth must be feasible: keep its length at most 1.")
+    if norm(u) <= 1:
+        return wrong("A point inside the disc needs no projection. Put u outside it.")
     before, after = ((point - truth) ** 2 @ [10, 1] for point in (u, _rescale(u)))
     change = f"takes the squared distance from {before:.2f} to {after:.2f}"
     if after <= before + 1e-9:
@@ -85,6 +103,7 @@ EXERCISES: dict[str, Judge] = {
                 lambda m, x: m - x @ m @ m @ x / (1 + x @ m @ x)
             ),
         },
+        rule=_never_inverts,
     ),
     "project": Function(
         lambda rng: (rng.normal(size=3) * rng.choice([0.2, 2]), _matrix(rng)),
@@ -94,6 +113,7 @@ EXERCISES: dict[str, Judge] = {
             "Rescaling is the Euclidean projection. Z must have a say.": lambda u, z: _rescale(u),
             "Rescaling ignores Z, and a point inside should not move.": lambda u, z: u / norm(u),
         },
+        tolerance=1e-3,  # a general solver, such as SLSQP, stops this far off
     ),
     "wrong-projection": _wrong_projection,
     "highest": Function(

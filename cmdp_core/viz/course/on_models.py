@@ -58,13 +58,13 @@ def _covariance(p: Floats) -> Floats:
 
 
 def _off_the_simplex(answer: Any) -> Feedback:
-    x = validation.array("x", answer, (3,))
+    x = validation.array("The context", answer, (3,))
     if not np.isclose(x.sum(), 1):
         return wrong(f"The entries should sum to 1, not {x.sum():g}.")
     least = (clinic().weights[0, 1] @ x).min()
-    if least >= 0:
+    if least > -1e-9:
         return wrong("That still gives a distribution. Go on past a corner: try a negative entry.")
-    return right(f"The linear link gives one next state a probability of {least:.2f}.")
+    return right(f"The linear link gives one next state a probability of {least:.2g}.")
 
 
 EXERCISES: dict[str, Judge] = {
@@ -109,6 +109,7 @@ EXERCISES: dict[str, Judge] = {
                 lambda w, x: _unshifted_law(w @ x)
             ),
         },
+        edges=[(sign * np.arange(5000.0, 5006).reshape(3, 2), np.ones(2) / 2) for sign in (1, -1)],
     ),
     "curvature": Function(
         lambda rng: (rng.normal(size=3),),
