@@ -57,9 +57,8 @@ def linear_mdp(
 def _adversary(rewards: Any, features: Floats, axes: Axes) -> Adversary:
     if callable(rewards):
         validation.function("rewards, as a function,", rewards, "episode")
-        adversary = partial(_computed, rewards, features, axes)
-        adversary(np.arange(1), 1)  # refuse a bad function now rather than in a run
-        return adversary
+        _computed(rewards, features, axes, np.arange(1), 1)  # refuse a bad one now, not in a run
+        return partial(_computed, rewards, features, Axes(axes))
     table = axes.read("rewards", rewards, *REWARD_SHAPES, ("T", "H", "S", "K"))
     weights = _reward_weights("rewards", features, table, axes.sizes["H"])
     weights = np.array(weights, order="C", ndmin=4)
@@ -79,8 +78,15 @@ def _computed(
     rewards: Callable[[int], Any], features: Floats, axes: Axes, t: Ints, episodes: int
 ) -> Floats:
     def weights(time: int) -> Floats:
-        table = axes.read(f"rewards({time})", rewards(time), *REWARD_SHAPES)
-        return _reward_weights(f"rewards({time})", features, table, axes.sizes["H"])
+        name = f"rewards({time})"
+        table, again = (axes.read(name, rewards(time), *REWARD_SHAPES) for _ in range(2))
+        if not np.array_equal(table, again):
+            raise ValueError(
+                f"{name} gave two different answers, so one seed would give different regrets. "
+                "It must depend on the episode t alone: draw any random numbers from "
+                "np.random.default_rng(t), or draw them first and pass the (T, H, S, K) array."
+            )
+        return _reward_weights(name, features, table, axes.sizes["H"])
 
     return np.array([weights(time) for time in t.tolist()], order="C")
 

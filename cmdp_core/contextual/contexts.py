@@ -58,7 +58,7 @@ def checked_contexts(name: str, contexts: Floats, on_simplex: bool, bound: float
 
 
 def _rows(rows: Floats, rng: Generator, episodes: Ints) -> Floats:
-    return rows.take(episodes % len(rows), axis=0)
+    return np.asarray(rows).take(episodes % len(rows), axis=0)
 
 
 def _dirichlet(dim: int, rng: Generator, episodes: Ints) -> Floats:

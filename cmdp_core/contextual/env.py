@@ -1,13 +1,13 @@
 """A contextual MDP: the truth that learners are run against."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from cmdp_core.contextual.episode import World
-from cmdp_core.contextual.gym import gymnasium_tables
+from cmdp_core.contextual.gym import gymnasium_start, gymnasium_tables
 from cmdp_core.contextual.knowledge import problem_of
 from cmdp_core.contextual.links import Link, checked_link
 from cmdp_core.contextual.pricing import Oracle, new_oracle, solve_context
@@ -17,13 +17,16 @@ from cmdp_core.contextual.your_contexts import ContextReader, refuse_iterator
 from cmdp_core.contextual.your_model import (
     NAMED_AXES,
     axis_names,
-    checked_starts,
+    checked_names,
+    checked_start,
+    checked_tables,
     checked_weights,
-    labelled_axes,
+    named_axes,
 )
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
+from cmdp_core.runs.tables import Axes
 
 
 class ContextualMDP:
@@ -31,10 +34,13 @@ class ContextualMDP:
 
     ``weights`` is (S, A, m, d), with m = S for the linear link and S − 1 for any other.
     ``reward_weights`` is (S, A, d). ``contexts`` is the name of a stream, rows to take in turn, or
-    a function that draws one context from a NumPy Generator. ``start`` is a state, or states to
-    take in turn, by number or by name. ``probe`` is the context at which a recording shows the
-    learner's Q-values.
+    a function that draws one context from a NumPy Generator. ``start`` is a state, by default the
+    first; states to take in turn; or a distribution, as {state: probability} or S probabilities.
+    ``probe`` is the context at which a recording shows the learner's Q-values.
     Learners are told ``norm_bound`` and ``context_bound``, which default to the truth's own.
+
+    ``starts`` holds the states taken in turn, or else those that ``start_distribution`` can draw,
+    likeliest first.
     """
 
     def __init__(
@@ -45,7 +51,13 @@ class ContextualMDP:
         *,
         horizon: int,
         contexts: Any = "dirichlet",
-        start: int | str | Sequence[int | str] = 0,
+        start: int
+        | str
+        | Sequence[float | str]
+        | Mapping[Any, float]
+        | Floats
+        | Ints
+        | None = None,
         probe: Any = None,
         norm_bound: float | None = None,
         context_bound: float | None = None,
@@ -53,27 +65,27 @@ class ContextualMDP:
         state_names: Sequence[str] | None = None,
         action_names: Sequence[str] | None = None,
         context_names: Sequence[str] | None = None,
+        _axes: Axes | None = None,  # the labels of the tables or the model that this one comes from
     ) -> None:
         refuse_iterator(contexts)
         self._arguments = {  # for ``replace``; data are copied, so later edits do not reach them
             key: value if callable(value) or isinstance(value, Link) else copy.deepcopy(value)
             for key, value in locals().items()
-            if key != "self"
+            if key not in ("self", "_axes")
         }
         self.link, self.name = checked_link(link), name
         self.horizon = validation.integer("horizon", horizon)
-        axes = labelled_axes(state_names, action_names, context_names)
+        self._axes = axes = named_axes(_axes, state_names, action_names, context_names)
         self.weights = checked_weights(self.link, weights, axes)
         self.n_states, self.n_actions, _, self.dim = self.weights.shape
         self.reward_weights = axes.read("reward_weights", reward_weights, ("S", "A", "d"))
         if self.link == "linear" or contexts is None or isinstance(contexts, str):
             self.reward_weights = validation.unit_interval("reward_weights", self.reward_weights)
-        self.weights.flags.writeable = self.reward_weights.flags.writeable = False
         n_floats = 6.0 * self.horizon * self.n_states * self.n_actions
         validation.fits_in_memory("One plan", n_floats, "Lower horizon.")
         self.state_names = axis_names(axes, "S")
         self.action_names = axis_names(axes, "A")
-        self.starts = checked_starts(start, self.state_names)
+        self.starts, self.start_distribution = checked_start(start, axes)
         linear, truth = self.link == "linear", (self.link, self.weights, self.reward_weights)
         self._contexts = ContextReader(contexts, context_bound, linear, self.reward_weights, axes)
         self.stream, self.context_bound = self._contexts.stream, self._contexts.bound
@@ -83,45 +95,72 @@ class ContextualMDP:
         self.probe = self._contexts.one(self._usual_context(contexts) if probe is None else probe)
         self.context_names = axis_names(axes, "d")
         self._fixed = {*vars(self), *self._arguments}
+        self.__setstate__(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Compiled code trusts the arrays, so they are read-only however the model was made."""
+        arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
+        vars(self).update(state | {name: _frozen(array) for name, array in arrays.items()})
 
     def __setattr__(self, name: str, value: Any) -> None:
-        """Compiled code trusts the sizes, so only the words for the pictures may be changed."""
-        if name in vars(self).get("_fixed", ()) and not name.endswith(("name", "names")):
-            raise AttributeError(f"{name} is fixed. Make a changed copy with env.replace(…).")
+        """Only the words for the pictures may be changed."""
+        if name in vars(self).get("_fixed", ()):
+            if name in NAMED_AXES.values():
+                value = checked_names(name, value, len(getattr(self, name)))
+            elif name != "name":
+                raise AttributeError(f"{name} is fixed. Make a changed copy with env.replace(…).")
+            vars(self)["_arguments"] = self._arguments | {name: value}
         super().__setattr__(name, value)
 
     @classmethod
     def from_tables(
-        cls, transitions: Any, rewards: Any, *, horizon: int, link: str = "linear", **options: Any
+        cls,
+        transitions: Any,
+        rewards: Any,
+        *,
+        horizon: int,
+        link: str = "linear",
+        reward_range: tuple[float, float] | None = None,
+        **options: Any,
     ) -> "ContextualMDP":
         """From P (S, A, S) and mean rewards R (S, A), or from d such MDPs on a first axis.
 
-        Base MDP j is the MDP of the corner context e_j, under either link.
+        Base MDP j is the MDP of the corner context e_j, under either link. They may share one R.
+        ``reward_range=(low, high)`` turns each reward r into (r − low) / (high − low).
         """
         link = validation.choice("link", link, ("linear", "logit"))
-        axes = labelled_axes(*(options.pop(argument, None) for argument in NAMED_AXES.values()))
-        p = axes.read("transitions", transitions, ("S", "A", "S"), ("d", "S", "A", "S"))
-        r = axes.read("rewards", rewards, ("S", "A"), ("d", "S", "A"))
-        p, r = validation.distributions("transitions", p), validation.unit_interval("rewards", r)
+        axes = named_axes(None, *map(options.get, NAMED_AXES.values()))
+        p, r = checked_tables(transitions, rewards, reward_range, axes)
+        checked_start(options.get("start"), axes)  # before the order of the states is settled
+        if 1 < len(p) == horizon and not axes.names("d") and "contexts" not in options:
+            raise ValueError(
+                f"transitions has {len(p)} tables, one for each step, but they cannot depend on "
+                "the step. If they are the base MDPs of contexts, say so: contexts='dirichlet'."
+            )
         if link == "logit":
-            validation.require("transitions", p, p > 0, "must be positive for the logit link")
+            given = p if "d" in axes.sizes else p[0]
+            validation.require(
+                "transitions", given, given > 0, "must be positive for the logit link"
+            )
             p = np.log(p[..., :-1] / p[..., -1:])
-        dim = axes.sizes.get("d", 1)
-        weights = np.moveaxis(np.broadcast_to(p, (dim, *p.shape[-3:])), 0, -1)
-        reward_weights = np.moveaxis(np.broadcast_to(r, (dim, *r.shape[-2:])), 0, -1)
-        options |= {argument: axes.names(axis) for axis, argument in NAMED_AXES.items()}
-        return cls(link, weights, reward_weights, horizon=horizon, **options)
+        weights = np.moveaxis(p, 0, -1), np.moveaxis(r, 0, -1)
+        return cls(link, *weights, horizon=horizon, _axes=axes, **options)
 
     @classmethod
     def from_gymnasium(cls, gym_env: Any, *, horizon: int, **options: Any) -> "ContextualMDP":
-        """From a Gymnasium environment that publishes its table ``P``, such as FrozenLake."""
-        transitions, rewards, starts = gymnasium_tables(gym_env)
-        defaults = {"start": starts, "name": type(gym_env.unwrapped).__name__}
-        return cls.from_tables(transitions, rewards, horizon=horizon, **{**defaults, **options})
+        """From a Gymnasium environment that publishes its table ``P``, such as FrozenLake.
+
+        The options are those of ``from_tables``. Rewards outside [0, 1] need ``reward_range``.
+        """
+        p, r = gymnasium_tables(gym_env, validation.integer("horizon", horizon))
+        if options.get("start") is None:
+            options["start"] = gymnasium_start(gym_env, len(p))
+        options.setdefault("name", type(gym_env.unwrapped).__name__)
+        return cls.from_tables(p, r, horizon=horizon, **options)
 
     def replace(self, **changes: Any) -> "ContextualMDP":
-        """The same model with some arguments changed, such as ``contexts`` or ``probe``."""
-        return ContextualMDP(**{**self._arguments, **changes})
+        """The same model with some arguments changed. New tables are matched with its labels."""
+        return ContextualMDP(**self._arguments | changes, _axes=self._axes)
 
     def transitions(self, x: Any) -> Floats:
         """(S, A, S): P(next state | state, action) at context x."""
@@ -180,3 +219,8 @@ class ContextualMDP:
         if isinstance(contexts, str) and contexts == "dirichlet" and self.dim > 1:
             return np.pad([0.8, 0.2], (0, self.dim - 2))
         return self.stream.draw(spawn_streams(0).contexts, np.arange(1))[0]
+
+
+def _frozen(array: np.ndarray) -> np.ndarray:
+    """A copy that cannot even be made writeable."""
+    return np.frombuffer(array.tobytes(), array.dtype).reshape(array.shape)

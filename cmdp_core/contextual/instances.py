@@ -16,7 +16,8 @@ def checked_sizes(
     n_states = validation.integer("n_states", n_states, least_states)
     n_actions = validation.integer("n_actions", n_actions, least_actions)
     dim = validation.integer("dim", dim)
-    n_floats = 8 * dim * n_actions * n_states**2
+    tables, one_set = 8 * dim * n_actions * n_states**2, 6 * dim * (dim + n_states)
+    n_floats = tables + one_set + n_actions**2  # a run turns actions into rows of an identity
     validation.fits_in_memory("This model", n_floats, "Lower n_states, n_actions or dim.")
     return n_states, n_actions, dim
 
@@ -45,7 +46,7 @@ def river(
         transitions = 0.8 * transitions + 0.2 / n_states
     rewards = 0.1 * ((s == 0) & (a == 0)) + 1.0 * ((s == n_states - 1) & (a > 0))
     actions = ["drift", *(f"stroke {stroke}" for stroke in range(1, n_actions))]
-    options = {"name": "River", "action_names": actions} | options
+    options = {"name": "River", "contexts": "dirichlet", "action_names": actions} | options
     return ContextualMDP.from_tables(transitions, rewards, horizon=horizon, link=link, **options)
 
 
@@ -78,7 +79,7 @@ def random_cmdp(
     rng = np.random.default_rng(validation.integer("seed", seed, 0))
     transitions = rng.dirichlet(np.full(n_states, 0.5), (dim, n_states, n_actions))
     rewards = rng.random((dim, n_states, n_actions))
-    options = {"name": "Random", "horizon": horizon, **options}
+    options = {"name": "Random", "contexts": "dirichlet", "horizon": horizon, **options}
     if isinstance(link, str):
         transitions = 0.8 * transitions + 0.2 / n_states
         return ContextualMDP.from_tables(transitions, rewards, link=link, **options)
@@ -106,14 +107,15 @@ def clinic(
     chances = np.array([young, older, frail][:dim])
     transitions = 0.94 * _on_a_line(chances[..., 0], chances[..., 1]) + 0.02
     rewards = np.add.outer([0.05, 0.4, 0.85], [0.15, 0.0, 0.0])
-    names = {
+    defaults: dict[str, Any] = {
         "name": "Clinic",
+        "contexts": "dirichlet",
         "state_names": ["sick", "recovering", "well"],
         "action_names": ["painkiller", "drug A", "drug B"],
         "context_names": ["young", "older", "frail"][:dim],
     }
     return ContextualMDP.from_tables(
-        transitions, rewards, horizon=horizon, link=link, **names | options
+        transitions, rewards, horizon=horizon, link=link, **defaults | options
     )
 
 

@@ -14,7 +14,7 @@ from cmdp_core.contextual.problem import Problem
 from cmdp_core.contextual.run import ContextualRun, Frames
 from cmdp_core.contextual.set_options import row_shadows
 from cmdp_core.contextual.your_learner import YourAgent
-from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import uncompiled
 from cmdp_core.runs import validation
 from cmdp_core.runs.interrupts import interrupts_held
@@ -60,7 +60,7 @@ class ContextualSession:
         env, episodes, n = self.env, np.arange(first, stop), stop - first
         chunk = Chunk(
             env.stream.draw(self.streams.contexts, episodes),
-            env.starts[episodes % len(env.starts)],
+            self._starts(episodes),
             self.streams.noise.random((n, env.horizon, 3)),
             self.streams.learner.standard_normal((n, self.noise_rows, env.problem.n_pairs)),
             self.policies[:n],
@@ -71,6 +71,12 @@ class ContextualSession:
         with interrupts_held(self.calls_back):
             self.play(self.world, self.agent, chunk, self.audit)
             price_policies(self.world, self.oracle, chunk, env.stream.period, *results)
+
+    def _starts(self, episodes: Ints) -> Ints:
+        env = self.env
+        if env.start_distribution is None:
+            return env.starts[episodes % len(env.starts)]
+        return self.streams.starts.choice(env.n_states, len(episodes), p=env.start_distribution)
 
     def snapshot(self, played: int) -> None:
         frame: dict[str, Any] = {"episodes": played, "visits": self.world.visits}
@@ -86,8 +92,8 @@ class ContextualSession:
     def _rehearse(self) -> None:
         """Plan for the probe context: an episode of no steps, with no noise and no adversary."""
         chunk = Chunk(
-            self.env.probe[None],
-            self.env.starts,
+            self.env.probe[None].copy(),
+            self.env.starts[:1].copy(),
             np.zeros((1, 0, 3)),
             np.zeros((1, self.noise_rows, self.env.problem.n_pairs)),
             self.policies,

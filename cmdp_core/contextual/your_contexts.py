@@ -1,5 +1,6 @@
 """Read contexts as a user gives them, and refuse those that the model does not allow."""
 
+import copy
 from collections.abc import Callable, Iterator
 from functools import partial
 from numbers import Real
@@ -12,6 +13,9 @@ from cmdp_core.contextual.contexts import Stream, checked_contexts, named_stream
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs import validation
 from cmdp_core.runs.tables import Axes
+
+REPEATED_DRAWS = 37
+"""So many contexts of each batch are drawn twice. A prime is seldom the length of a cycle."""
 
 
 def refuse_iterator(contexts: Any) -> None:
@@ -39,6 +43,7 @@ class ContextReader:
             validation.number("context_bound, with a named stream,", self.bound, 1)
             self.stream = named_stream("dirichlet" if contexts is None else contexts, self._dim)
         elif callable(contexts):
+            self._drawn(contexts, np.random.default_rng(0), REPEATED_DRAWS)
             self.stream = Stream(partial(self._sample, contexts))
         else:
             if _is_flat(contexts):  # a number for each episode, or one context for all of them
@@ -62,14 +67,27 @@ class ContextReader:
         return contexts
 
     def _sample(self, draw: Callable[[Generator], Any], rng: Generator, episodes: Ints) -> Floats:
+        return self._allowed("contexts", self._drawn(draw, rng, len(episodes)))
+
+    def _drawn(self, draw: Callable[[Generator], Any], rng: Generator, count: int) -> Floats:
+        """(count, d), from a function whose answers depend on ``rng`` alone."""
+        twin = copy.deepcopy(rng)
         try:
-            rows = [self._one_row(draw(rng)) for _ in episodes]
+            rows = [self._one_row(draw(rng)) for _ in range(count)]
+            again = [self._one_row(draw(twin)) for _ in range(min(count, REPEATED_DRAWS))]
         except (TypeError, IndexError) as error:
             raise ValueError(
                 "contexts, as a function, must take (rng), a NumPy Generator, and return one "
                 f"context, but raised {error!r}."
             ) from error
-        return self._allowed("contexts", validation.array("contexts", rows, ("n", self._dim)))
+        contexts = validation.array("contexts", rows + again, ("n", self._dim))
+        if not np.array_equal(contexts[: len(again)], contexts[count:]):
+            raise ValueError(
+                "contexts, as a function, gave different answers for the same rng, so one seed "
+                "would give different runs. Draw random numbers from its argument alone, as in "
+                "rng.random() or table.sample(random_state=rng), and keep no state."
+            )
+        return contexts[:count]
 
     def _one_row(self, drawn: Any) -> Any:
         """A sampler's answer: a number, a vector or a Series, or a table with one row."""

@@ -23,10 +23,11 @@ class Streams(NamedTuple):
     contexts: np.random.Generator
     noise: np.random.Generator
     learner: np.random.Generator
+    starts: np.random.Generator
 
 
 def spawn_streams(seed: int) -> Streams:
-    return Streams(*np.random.default_rng(seed).spawn(3))
+    return Streams(*np.random.default_rng(seed).spawn(4))
 
 
 class Session(Protocol[AnyRun]):

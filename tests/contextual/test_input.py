@@ -31,13 +31,13 @@ def csv(text, **options):
     [
         (MOVES.stack().to_frame("chance"), PAY.stack().to_frame("pay").iloc[::-1], {}),
         (MOVES.iloc[::-1], PAY, {"state_names": np.array(STATES), "action_names": ACTIONS}),
-        (MOVES, PAY.iloc[::-1], {"state_names": ["krank", "gesund"]}),
+        (MOVES, PAY, {"state_names": ["krank", "gesund"]}),
         (
             MOVES,
             csv("s,a,r\nill,rest,.1\nIll ,treat,0\nwell,Treat,1\nwell,rest,.5", index_col=[0, 1]),
             {},
         ),
-        (P, pd.DataFrame(R[::-1, ::-1], [1.0, 0.0], [1, -1]), {}),
+        (P, pd.DataFrame(R[::-1, ::-1], [1.0, 0.0], ["1", "0"]), {}),
     ],
 )
 def test_every_spelling_of_a_table_gives_the_same_model(moves, pay, options):
@@ -144,8 +144,8 @@ class Idle:
     ("make", "cause"),
     [
         (lambda: tables(MOVES, PAY.rename({"ill": "sick"}).iloc[::-1]), "'well', 'sick'"),
-        (lambda: tables(MOVES, PAY.T), r"labels \['ill', 'well'\] on its axis S"),
-        (lambda: tables(MOVES.set_axis(["ill", "Ill"], axis=1), PAY), "distinct column"),
+        (lambda: tables(MOVES, PAY.T), r"labels \['ill', 'well'\] on its state axis"),
+        (lambda: tables(MOVES.set_axis(["ill", "ill "], axis=1), PAY), "distinct column"),
         (lambda: tables(MOVES.reset_index(), PAY), "labels in its index"),
         (lambda: cc.river(contexts=csv("1,0\n0.2,0.8")), "header=None"),
         (lambda: cc.river("logit", contexts=csv(",a\n0,0.5")), "index_col"),
@@ -153,7 +153,7 @@ class Idle:
         (lambda: cc.river(contexts=lambda rng, n: [1, 0]), r"must take \(rng\)"),
         (lambda: cc.river(contexts=(x for x in np.eye(2))), "iterator"),
         (lambda: cc.river(contexts=np.eye(2), context_bound=0.1), "context_bound"),
-        (lambda: cc.river(start=[1, 0, 0]), "looks like a distribution"),
+        (lambda: cc.river(start=[1, 0, 0]), "two ways"),
         (lambda: cc.random_cmdp(FIRST_PINNED), "must rise with score 0"),
         (lambda: cc.river(contexts=lambda t: np.eye(2)[t % 2]), "NumPy Generator"),
         (lambda: cc.river(state_names="abc"), "list of names"),

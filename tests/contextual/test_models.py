@@ -35,7 +35,8 @@ def test_a_gymnasium_episode_that_ends_pays_no_more():
 
 
 @pytest.mark.parametrize(
-    ("name", "cause"), [("CartPole-v1", "table P"), ("CliffWalking-v1", "0, 1")]
+    ("name", "cause"),
+    [("CartPole-v1", "table P"), ("CliffWalking-v1", r"reward_range=\(-100, 0\)")],
 )
 def test_a_gymnasium_environment_that_does_not_fit_is_refused(name, cause):
     with pytest.raises(ValueError, match=cause):
@@ -88,7 +89,7 @@ def test_dataframes_are_matched_by_label():
     assert env.context_names == ("a", "b")
     assert env.transitions([1, 0]) == pytest.approx(P)
     assert env.rewards([0, 1]) == pytest.approx(R)
-    with pytest.raises(ValueError, match="one row for each of the 4"):
+    with pytest.raises(ValueError, match="one entry for each of the 8"):
         tables(p.iloc[:3], r, horizon=3)
 
 

@@ -21,6 +21,7 @@ COIN = [[0.5], [0.5]]
         lambda: cc.check("tight-set", runs=10**9),
         lambda: cc.check("assumption-1", runs=10**9),
         lambda: cc.simulate(cc.river(), cc.GLORL(), episodes=10**8),
+        lambda: cc.river(dim=10**6),
         lambda: coverage(lambda: cc.ONS("linear", n_states=2, dim=1), COIN, [9], runs=10**9),
         lambda: draw_samples("linear", COIN, samples=10**10),
     ],
