@@ -1,7 +1,8 @@
 """A layered linear MDP with changing rewards, and all that can be known about it exactly."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +18,15 @@ from cmdp_core.adversarial.simulator import (
     fill_paths,
     table_simulator,
 )
-from cmdp_core.adversarial.states import FeatureMap, Nodes, place_nodes
+from cmdp_core.adversarial.states import (
+    MAX_EXACT_STATES,
+    FeatureMap,
+    Nodes,
+    checked_features,
+    checked_sizes,
+    place_nodes,
+    read_only,
+)
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.planning import empty_plan
 from cmdp_core.runs import validation
@@ -51,6 +60,7 @@ class LinearMDP:
     Build one with ``invest``, ``ring``, ``coin_trap`` or ``linear_mdp``. Layers count from 0.
     A ``policy`` argument is None for uniform play, a ``LinearPolicy`` such as ``run.policy``, or
     a function of (layer, features). With an episode coin, results are averaged over the coin.
+    Its arrays are read-only; ``dataclasses.replace`` makes a changed copy, and checks it.
     """
 
     name: str
@@ -60,19 +70,35 @@ class LinearMDP:
     transition_weights: Floats  # (H, K, d, G)
     adversary: Adversary
     weight_bound: float  # R, at least the norm of every θ
+    max_exact_states: int = MAX_EXACT_STATES  # with more states a layer, quadrature is used
     horizon: int = field(init=False)
     n_actions: int = field(init=False)
     dim: int = field(init=False)
+    nodes: Nodes = field(init=False)
 
     def __post_init__(self) -> None:
-        """``dataclasses.replace`` comes here too, and compiled code trusts these shapes."""
-        n_groups = len(self.group_sizes)
-        start = validation.array("start", self.start, (n_groups,))
+        sizes = checked_sizes(self.group_sizes)
+        start = validation.array("start", self.start, sizes.shape)
         validation.distributions("start", start)
-        shape = "H", "K", "d", n_groups
+        shape = "H", "K", "d", len(sizes)
         moves = validation.array("transition_weights", self.transition_weights, shape)
-        vars(self).update(start=start, transition_weights=moves)
-        vars(self).update(horizon=len(moves), n_actions=moves.shape[1], dim=moves.shape[2])
+        horizon, n_actions, dim, _ = moves.shape
+        feature_map = checked_features(self.feature_map, len(sizes), dim)
+        limit = validation.integer("max_exact_states", self.max_exact_states, MAX_TABLE_STATES)
+        count = sizes.sum() if sizes.sum() <= limit else 0
+        needed = count * (dim + 3 + n_actions * (5 * horizon + len(sizes)))
+        validation.fits_in_memory("A sum over all states", needed, "Lower max_exact_states.")
+        nodes = place_nodes(feature_map, sizes, dim, limit)
+        _check_laws(nodes.features, moves)
+        vars(self).update(feature_map=feature_map, group_sizes=sizes, nodes=nodes)
+        vars(self).update(start=read_only(start), transition_weights=read_only(moves))
+        vars(self).update(horizon=horizon, n_actions=n_actions, dim=dim)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A loaded or copied model is built anew: its arrays may be writable, or map a file."""
+        given = {each.name for each in fields(self) if each.init}
+        vars(self).update({name: state[name] for name in given & state.keys()})
+        self.__post_init__()
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -82,10 +108,6 @@ class LinearMDP:
     @property
     def n_states(self) -> float:
         return float(self.group_sizes.sum())
-
-    @cached_property
-    def nodes(self) -> Nodes:
-        return place_nodes(self.feature_map, self.group_sizes, self.dim)
 
     @property
     def exact(self) -> bool:
@@ -109,6 +131,8 @@ class LinearMDP:
 
     def reward_weights(self, t: Any = 0, *, episodes: int = 1) -> Floats:
         """w_t, (H, K, d), for episode t = 0, 1, … of ``episodes``; a list of t gives a stack."""
+        if isinstance(t, range):  # it is small until it is listed
+            self._check_reward_count(len(t))
         episodes, times = validation.integer("episodes", episodes), np.asarray(t)
         checked = [validation.integer("t", time, 0, episodes - 1) for time in times.ravel()]
         weights = self.ask_adversary(np.array(checked, dtype=np.int64), episodes)
@@ -116,14 +140,24 @@ class LinearMDP:
 
     def ask_adversary(self, t: Ints, episodes: int) -> Floats:
         """(len(t), H, K, d): the adversary's weights, checked."""
+        self._check_reward_count(len(t))
         weights = self.adversary(t, episodes)
         return validation.array("adversary(t, episodes)", weights, (len(t), *self.shape))
 
+    def _check_reward_count(self, count: int) -> None:
+        needed = 3 * count * math.prod(self.shape)
+        validation.fits_in_memory(f"The rewards of {count:,} episodes", needed, "Ask for fewer.")
+
     def total_reward_weights(self, episodes: int) -> Floats:
-        """The sum of w_t over a whole run."""
+        """The sum of w_t over a whole run, which must be one that could be held in memory."""
         episodes = validation.integer("episodes", episodes)
-        chunks = (np.arange(t, min(t + 4096, episodes)) for t in range(0, episodes, 4096))
-        return np.sum([self.ask_adversary(t, episodes).sum(axis=0) for t in chunks], axis=0)
+        advice = "Rewards are summed only over a run that could be played: ask for fewer episodes."
+        validation.fits_in_memory(f"A run of {episodes:,} episodes", 3 * episodes, advice)
+        total, chunk = np.zeros(self.shape), min(4096, 1 + 2**22 // math.prod(self.shape))
+        for first in range(0, episodes, chunk):
+            t = np.arange(first, min(first + chunk, episodes))
+            total += self.ask_adversary(t, episodes).sum(axis=0)
+        return total
 
     def at_nodes(self, weights: Floats) -> Floats:
         """Turn weights, (H, K, d), into the table of φ(x)ᵀweights[h, a], (H, N, K)."""
@@ -171,20 +205,26 @@ class LinearMDP:
         """Paths from the simulator. ``seed`` may be a NumPy Generator."""
         if not isinstance(seed, np.random.Generator):
             seed = np.random.default_rng(validation.integer("seed", seed, 0))
-        paths = next(self.batches(policy, validation.integer("n_paths", n_paths), seed))
+        paths = next(self.batches(policy, n_paths, seed))
         return SampledPaths(paths.features[paths.rows.T], paths.actions.T)
 
     def batches(
         self, policy: Any, n_paths: int, rng: np.random.Generator, layers: int | None = None
     ) -> Iterator[Paths]:
         """The same ``empty_paths`` again and again, each time filled afresh."""
+        if not isinstance(rng, np.random.Generator):
+            raise ValueError(f"rng must be a NumPy Generator, not {rng!r}.")
         paths = self.empty_paths(n_paths, layers)
         checked, table = as_policy(policy, self.shape), self.probabilities(policy)
         if self.n_states <= MAX_TABLE_STATES:  # only the table and the episode coin are read
             checked = LinearPolicy(np.zeros(self.shape), episode_coin=checked.episode_coin)
-        while True:
-            suited_to(checked, fill_paths)(self.simulator, checked, table, paths, rng)
-            yield paths
+
+        def refilled() -> Iterator[Paths]:
+            while True:
+                suited_to(checked, fill_paths)(self.simulator, checked, table, paths, rng)
+                yield paths
+
+        return refilled()
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -196,9 +236,11 @@ class LinearMDP:
 
     def empty_paths(self, n_paths: int, layers: int | None = None) -> Paths:
         """Room for the simulator to fill; the paths stop after ``layers``, by default all."""
+        n_paths = validation.integer("n_paths", n_paths)
+        if layers is not None:
+            layers = validation.integer("layers", layers, 1, self.horizon)
+        check_n_paths(self, n_paths, layers)
         steps = (layers or self.horizon) * n_paths
-        advice = "Lower n_paths, or raise the exploration rate from which it follows."
-        validation.fits_in_memory(f"n_paths={n_paths:,}", steps * (2 * self.dim + 5), advice)
         tabulated = self.n_states <= MAX_TABLE_STATES
         features = self.nodes.features if tabulated else np.zeros((steps, self.dim))
         rows = np.zeros(steps, dtype=np.int64).reshape(-1, n_paths)
@@ -252,6 +294,25 @@ class LinearMDP:
             f"<LinearMDP {self.name}: horizon {self.horizon}, {self.n_states:,.0f} states a layer, "
             f"{self.n_actions} actions, dim {self.dim}>"
         )
+
+
+def check_n_paths(env: LinearMDP, n_paths: int, layers: int | None = None) -> None:
+    needed = (layers or env.horizon) * n_paths * (2 * env.dim + 5)
+    advice = "Lower n_paths, or raise the exploration rate from which it follows."
+    validation.fits_in_memory(f"n_paths={n_paths:,}", needed, advice)
+
+
+def _check_laws(features: Floats, transition_weights: Floats) -> None:
+    """Each probability may be off by a rounding error, as in a fit to a user's table."""
+    slack = 2 * validation.TOLERANCE
+    for h, weights in enumerate(transition_weights):
+        laws = features @ weights
+        errors = np.abs(laws.sum(axis=-1) - 1)
+        if not (laws.min() >= -slack and errors.max() <= slack * laws.shape[-1]):
+            raise ValueError(
+                "transition_weights must give every state and action a probability distribution "
+                f"over the groups, but with these features transition_weights[{h}] does not."
+            )
 
 
 def checked_linear_mdp(env: Any) -> LinearMDP:

@@ -44,6 +44,7 @@ class MGRExperiment:
     """Estimates of the inverse of Σ[layer, action] under ``policy``, uniform play by default.
 
     ``n_paths`` defaults to ⌈6K/(βλ)⌉, which leaves a bias below e⁻⁶ under uniform play.
+    Any positive ``step_size`` is allowed, to show what goes wrong; the paper needs β ≤ ½.
     """
 
     env: LinearMDP

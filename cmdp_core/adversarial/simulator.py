@@ -11,11 +11,12 @@ import numpy as np
 from numpy.random import Generator
 
 from cmdp_core.adversarial.policies import Policy
-from cmdp_core.adversarial.states import FeatureMap, Nodes
+from cmdp_core.adversarial.states import FeatureMap, Nodes, read_only
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.numerics.jit import compiled, kernel, vector_kernel
 from cmdp_core.numerics.linalg import add_scaled, combine_rows
 from cmdp_core.numerics.planning import draw
+from cmdp_core.runs import validation
 
 MAX_TABLE_STATES = 128
 """Up to this many states a layer, paths are drawn from tables."""
@@ -122,6 +123,8 @@ def _explore(exploring: Bools, uniforms: Floats, n_actions: int, actions: Ints) 
 
 def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> TableSimulator:
     """Level every law into S equal columns, each filled up from the fullest one that is left."""
+    entries = transition_weights[:, :, 0, 0].size * len(nodes.groups) ** 2
+    validation.fits_in_memory("The simulator's tables", 5 * entries, "Use fewer layers or actions.")
     following = np.einsum("si,haij->hsaj", nodes.features, transition_weights)
     laws = np.vstack([start, following.reshape(-1, len(start))])[:, nodes.groups] * nodes.shares
     heights, shifts = laws * laws.shape[1], np.zeros(laws.shape, dtype=np.int64)
@@ -131,7 +134,7 @@ def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> 
         high = np.where(done, -np.inf, heights).argmax(axis=1)
         shifts[rows, low], done[rows, low] = high - low, True
         heights[rows, high] -= 1 - heights[rows, low]
-    return TableSimulator(heights.flatten(), shifts.flatten())
+    return TableSimulator(read_only(heights.flatten()), read_only(shifts.flatten()))
 
 
 @compiled

@@ -5,15 +5,16 @@ position is then uniform: on the midpoints (i + ½)/n of a group of n states, or
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
+from cmdp_core.runs import validation
 
-MAX_EXACT_STATES = 512
-"""Up to this many states a layer, expectations are sums over all of them."""
+MAX_EXACT_STATES = 4096
+"""Up to this many states a layer, expectations are by default sums over all of them."""
 
 GAUSS_NODES = 32
 """Past that, each group is summarised by a Gauss rule with this many nodes."""
@@ -59,15 +60,43 @@ class Nodes(NamedTuple):
     shares: Floats  # (N,), each node's probability within its group
 
 
-def place_nodes(feature_map: FeatureMap, group_sizes: Floats, dim: int) -> Nodes:
-    limit = MAX_EXACT_STATES if group_sizes.sum() <= MAX_EXACT_STATES else GAUSS_NODES
+def read_only(array: Any) -> Any:
+    """Compiled code checks no index, so what it is given must stay as it was when checked."""
+    array.flags.writeable = False
+    return array
+
+
+def checked_sizes(group_sizes: Any) -> Floats:
+    """A private copy: each group has a whole number of states, or infinitely many."""
+    sizes = np.array(group_sizes, dtype=np.float64)
+    validation.array("group_sizes", np.nan_to_num(sizes), ("G",))
+    whole = (sizes >= 1) & (sizes == np.floor(sizes))
+    validation.require("group_sizes", sizes, whole, "must be whole numbers of at least 1")
+    return read_only(sizes)
+
+
+def checked_features(feature_map: Any, n_groups: int, dim: int) -> FeatureMap:
+    """A private copy, which fills ``dim`` features for each of the groups."""
+    if isinstance(feature_map, AffineFeatures):
+        parts = (validation.array("feature_map", part, (n_groups, dim)) for part in feature_map)
+        return AffineFeatures(*map(read_only, parts))
+    if isinstance(feature_map, FourierFeatures) and dim % 2:
+        return FourierFeatures(validation.number("feature_map.arc", feature_map.arc))
+    raise ValueError(
+        f"feature_map must come from an instance with {dim} features, not be {feature_map!r}. "
+        "For features of your own, use linear_mdp."
+    )
+
+
+def place_nodes(feature_map: FeatureMap, group_sizes: Floats, dim: int, max_exact: int) -> Nodes:
+    limit = max_exact if group_sizes.sum() <= max_exact else GAUSS_NODES
     rules = [gauss_rule(size, int(min(size, limit))) for size in group_sizes]
     groups = np.repeat(np.arange(len(rules)), [len(positions) for positions, _ in rules])
     positions, shares = (np.concatenate(part) for part in zip(*rules, strict=True))
     features = np.empty((len(groups), dim))
     for group, position, row in zip(groups, positions, features, strict=True):
         feature_map.fill(int(group), position, row)
-    return Nodes(features, groups, positions, shares)
+    return Nodes(*map(read_only, (features, groups, positions, shares)))
 
 
 def gauss_rule(size: float, n_nodes: int) -> tuple[Floats, Floats]:

@@ -1,8 +1,10 @@
 """Instances, their exact values and their simulators, against plain tabular computations."""
 
+import copy
 import itertools
 import math
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -101,6 +103,33 @@ def test_quadrature_agrees_with_the_simulator(n_states):
     assert np.allclose(features.T @ features / 100_000, env.covariances(policy)[2, 1], atol=0.003)
 
 
+@pytest.mark.parametrize(
+    "env",
+    [
+        cc.ring(n_states=515),
+        cc.ring(n_states=4095),
+        replace(cc.ring(n_states=10_000), max_exact_states=10_000),
+    ],
+    ids=repr,
+)
+def test_a_greedy_policy_is_evaluated_over_all_states(env):
+    """Its action jumps within a group, where no quadrature rule is accurate."""
+    n, policy, weights = (
+        int(env.n_states),
+        cc.LinearPolicy(env.reward_weights()),
+        env.reward_weights(),
+    )
+    x = 2 * np.pi * (np.arange(n) + 0.5) / n
+    waves = [wave(k * x) * 2**0.5 for k in (1, 2) for wave in (np.cos, np.sin)]
+    features, values = np.column_stack([np.ones(n), *waves]) / 5**0.5, np.zeros(n)
+    for h in reversed(range(env.horizon)):
+        rewards = features @ weights[h].T
+        later = features @ env.transition_weights[h] @ values.reshape(5, -1).mean(axis=1)
+        values = (rewards + later.T)[np.arange(n), rewards.argmax(axis=1)]
+    assert env.exact
+    assert env.evaluate(policy, weights).value == pytest.approx(values.mean(), abs=1e-12)
+
+
 def test_the_gauss_rule_is_exact_for_polynomials():
     midpoints = (np.arange(50) + 0.5) / 50
     for size, mean in [(50, lambda k: np.mean(midpoints**k)), (math.inf, lambda k: 1 / (k + 1))]:
@@ -184,6 +213,18 @@ def test_an_environment_pickles(env):
     assert np.array_equal(pickle.loads(pickle.dumps(env)).sample_paths(n_paths=5)[0], before[0])
 
 
+@pytest.mark.parametrize("clone", [lambda env: env, copy.deepcopy], ids=["built", "copied"])
+def test_what_compiled_code_trusts_cannot_be_edited(clone):
+    env = clone(cc.invest())
+    trusted = env.start, env.group_sizes, env.transition_weights
+    for array in (*trusted, *env.nodes, *env.feature_map, *env.simulator):
+        with pytest.raises(ValueError, match="read-only"):
+            array.flat[0] = 10**6
+
+
+RNG = np.random.default_rng(0)
+
+
 @pytest.mark.parametrize(
     ("build", "cause"),
     [
@@ -197,6 +238,18 @@ def test_an_environment_pickles(env):
         (lambda: cc.invest().covariances(cc.LinearPolicy(np.zeros(3))), "policy.weights"),
         (lambda: cc.invest().reward_weights(5, episodes=5), "t must"),
         (lambda: cc.invest().sample_paths(n_paths=10**12), "n_paths"),
+        (lambda: cc.invest().batches(None, 10, RNG, layers=5000), "layers"),
+        (lambda: cc.invest().batches(None, 10, RNG, layers=0), "layers"),
+        (lambda: cc.invest().batches(None, -1, RNG), "n_paths"),
+        (lambda: cc.invest().batches(None, 10, 0), "rng"),
+        (lambda: cc.invest().reward_weights(range(10**12), episodes=10**12), "The rewards of"),
+        (lambda: replace(cc.invest(), group_sizes=[5, 5]), "start"),
+        (lambda: replace(cc.invest(), group_sizes=[5, 5, 5, 0]), "group_sizes"),
+        (lambda: replace(cc.invest(), feature_map=cc.invest(dim=8).feature_map), "feature_map"),
+        (lambda: replace(cc.invest(), feature_map=cc.ring().feature_map), "feature_map"),
+        (lambda: replace(cc.invest(), transition_weights=np.ones((3, 2, 4, 4))), "distribution"),
+        (lambda: replace(cc.invest(), max_exact_states=5), "max_exact_states"),
+        (lambda: replace(cc.invest(n_states=10**12), max_exact_states=10**12), "max_exact_states"),
     ],
 )
 def test_bad_input_is_named(build, cause):

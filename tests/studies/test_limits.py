@@ -18,6 +18,7 @@ COIN = [[0.5], [0.5]]
         lambda: cc.race(cc.river(), [cc.GLORL()], episodes=10**4, seeds=10**5, measure=columns),
         lambda: cc.family_regret(cc.hard_family(draws=90), [cc.GLORL()], episodes=10**7),
         lambda: cc.hard_family(draws=10**9),
+        lambda: cc.linexp3_bound(cc.invest(), cc.LinExp3(), episodes=10**12, theorem=2),
         lambda: cc.check("tight-set", runs=10**9),
         lambda: cc.check("assumption-1", runs=10**9),
         lambda: cc.simulate(cc.river(), cc.GLORL(), episodes=10**8),

@@ -35,14 +35,14 @@ def realizable(s: Setup) -> Evidence:
     state, with no use of linearity, and compare."""
     env, rng = s.linear_mdp(), np.random.default_rng(s.seed)
     (features, groups, _, shares), rewards = env.nodes, env.reward_weights()
-    moves = (features @ env.transition_weights)[..., groups] * shares  # (H, K, N, N)
+    moves = features @ env.transition_weights  # (H, K, N, G), the next group's law
     misfit, norms = np.zeros((2, s.runs, env.horizon))
     for run in range(s.runs):
         table = rng.dirichlet(np.full(env.n_actions, 0.3), (env.horizon, len(features)))
         theta = env.evaluate(lambda h, _, table=table: table[h], rewards).q_weights
         values, norms[run] = np.zeros(len(features)), np.linalg.norm(theta, axis=2).max(axis=1)
         for h in reversed(range(env.horizon)):
-            q = env.at_nodes(rewards)[h] + (moves[h] @ values).T
+            q = env.at_nodes(rewards)[h] + (moves[h] @ np.bincount(groups, shares * values)).T
             values, misfit[run, h] = (table[h] * q).sum(1), np.abs(q - features @ theta[h].T).max()
     x, longest = layers(env), np.linalg.norm(features, axis=1).max()
     return Evidence(
