@@ -111,8 +111,8 @@ def linexp3() -> Iterator[Result]:
     baseline = partial(seconds, partial(linexp3_baseline, cc.invest(), episodes=30_000))
     times = best(timer(cc.invest(), cc.LinExp3(), 30_000), baseline, rounds=3)
     yield Result("LinExp3, the default run of 30,000 episodes", *times, at_least=30)
-    timers = (timer(cc.invest(n_states=n), cc.LinExp3(), 3000) for n in (100_000, 2000))
-    yield Result("LinExp3, 100,000 states against 2,000", *best(*timers), at_most=1.5)
+    timers = (timer(cc.invest(n_states=n), cc.LinExp3(), 3000) for n in (100_000, 5000))
+    yield Result("LinExp3, 100,000 states against 5,000", *best(*timers), at_most=1.5)
 
 
 def scaling() -> Iterator[Result]:

@@ -73,7 +73,7 @@ def linexp3_bound(
     theorem = validation.integer("theorem", theorem, 1, 2)
     T = validation.integer("episodes", episodes)
     (H, K, d), least = env.shape, env.min_eigenvalue
-    eta, gamma, M, beta, _ = parameters = learner.parameters(env, episodes=T)
+    eta, gamma, M, beta, *_ = parameters = learner.parameters(env, episodes=T)
     conditions = {
         "λ > 0": least > 0,
         "γ < 1": gamma < 1,

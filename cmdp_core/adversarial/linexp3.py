@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.environment import LinearMDP, check_n_paths
 from cmdp_core.adversarial.episodes import Episode
 from cmdp_core.adversarial.evaluation import LinearModel, blend, occupy
 from cmdp_core.adversarial.policies import LinearPolicy
@@ -16,11 +16,14 @@ from cmdp_core.adversarial.simulator import Paths, Simulator
 from cmdp_core.adversarial.tuning import BASELINES, Parameters, tune
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import compiled
-from cmdp_core.numerics.linalg import add_scaled, factorize, solve_factorized
+from cmdp_core.numerics.linalg import add_scaled, dot, factorize, fill, solve_factorized
 from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Standing
 
 COINS = ("step", "episode")
+
+PATHS_A_BATCH = 64
+"""A sum that may end early is fed this many paths at a time."""
 
 
 class Inverse(Protocol):
@@ -30,19 +33,35 @@ class Inverse(Protocol):
 
 @compiled
 class ResampledInverse(NamedTuple):
-    """Fast MGR. One set of M simulated paths serves every layer."""
+    """Fast MGR: β (y_0 + … + y_M), with y_0 = φ. The same simulated paths serve every layer.
+
+    They are drawn in batches. After each, a layer's sum ends if ‖y‖ ≤ ``tolerance`` · ‖φ‖: the
+    terms left out of Σ⁻¹φ have the mean Σ⁻¹y − βy. Once all have ended, no more paths are drawn.
+    """
 
     simulator: Simulator
-    paths: Paths
+    paths: Paths  # one batch
+    n_paths: int  # M
     step_size: float
-    hits: Ints  # (H, M + 2), scratch
+    tolerance: float
+    hits: Ints  # (H, batch + 2), scratch
     y: Floats  # (H, d), scratch
 
     def apply(self, policy: LinearPolicy, episode: Episode, rng: Generator, out: Floats) -> None:
-        self.simulator.sample(policy, episode.table, self.paths, rng)
-        blend(self.y, 0.0, 1.0, episode.features)
-        features, rows, actions = self.paths[:3]
-        resample(features, rows, actions, episode.actions, self.step_size, self.hits, self.y, out)
+        (features, rows, actions), beta, y = self.paths[:3], self.step_size, self.y
+        blend(y, 0.0, 1.0, episode.features)
+        blend(out, 0.0, 1.0, episode.features)
+        for drawn in range(0, self.n_paths, rows.shape[1]):
+            self.simulator.sample(policy, episode.table, self.paths, rng)
+            count = min(rows.shape[1], self.n_paths - drawn)
+            resample(features, rows, actions, episode.actions, count, beta, self.hits, y, out)
+            for h, phi in enumerate(episode.features):
+                if dot(y[h], y[h]) <= self.tolerance**2 * dot(phi, phi):
+                    fill(y[h], 0.0)
+            if not y.any():
+                break
+        for i in range(out.size):
+            out.flat[i] *= beta
 
 
 @compiled
@@ -84,8 +103,10 @@ class LinExp3:
     """Exponential weights in every state, fed by linear estimates of Q.
 
     ``tuning`` is "practical", "loss", "theorem1" or "theorem2"; any parameter given by hand
-    replaces its choice. ``exploration`` tosses the coin at each "step", or once an "episode" as
-    the paper does. ``inverse`` is "mgr", or "exact" for an oracle that knows the covariances.
+    replaces its choice. "practical" stops drawing paths once MGR's sum has converged, but an
+    ``n_paths`` given by hand is drawn in full. ``exploration`` tosses the coin at each "step", or
+    once an "episode" as the paper does. ``inverse`` is "mgr", or "exact" for an oracle that knows
+    the covariances.
     """
 
     tuning: str = "practical"
@@ -130,6 +151,7 @@ class LinExp3:
         changes = {
             "explores step by step, not by the episode": self.exploration == "step",
             "uses the exact inverse, not MGR": self.inverse == "exact",
+            "ends MGR's sum early": self._ends_early,
             "subtracts a baseline from the returns": self._baseline > 0,
         }
         return tuple(change for change, made in changes.items() if made)
@@ -142,6 +164,10 @@ class LinExp3:
     def _baseline(self) -> float:
         return BASELINES[self.tuning] if self.baseline is None else self.baseline
 
+    @property
+    def _ends_early(self) -> bool:
+        return self.tuning == "practical" and self.inverse == "mgr" and self.n_paths is None
+
     def parameters(self, env: LinearMDP, *, episodes: int) -> Parameters:
         """What a run would use. A theorem's γ above 1 becomes 1, which is uniform play."""
         episodes = validation.integer("episodes", episodes)
@@ -151,7 +177,8 @@ class LinExp3:
             eta, gamma = eta or tuned_eta, gamma or min(1.0, tuned_gamma)
             scale = env.n_actions / (gamma * env.min_eigenvalue)
             n_paths = n_paths or max(1, math.ceil(paths_factor * scale - 1e-9))
-        return Parameters(eta, gamma, n_paths, self.step_size, self._baseline)
+        tolerance = 1 / math.sqrt(episodes) if self._ends_early else 0.0
+        return Parameters(eta, gamma, n_paths, self.step_size, self._baseline, tolerance)
 
     def start(self, env: LinearMDP, tuned: Parameters) -> LinExp3Agent:
         """Fresh state for one run."""
@@ -165,7 +192,13 @@ class LinExp3:
             uniform, occupancy = env.covariances(), np.zeros((env.horizon, len(env.nodes.groups)))
             inverse = ExactInverse(env.model(), uniform, uniform.copy(), occupancy)
         else:
-            paths = env.empty_paths(tuned.n_paths)
-            scratch = np.zeros((env.horizon, tuned.n_paths + 2), np.int64), directions.copy()
-            inverse = ResampledInverse(env.simulator, paths, tuned.step_size, *scratch)
+            inverse = _resampled_inverse(env, tuned)
         return LinExp3Agent(policy, inverse, tuned.baseline, directions)
+
+
+def _resampled_inverse(env: LinearMDP, tuned: Parameters) -> ResampledInverse:
+    check_n_paths(env, tuned.n_paths)  # batches would hold any M, but an episode might never end
+    batch = min(tuned.n_paths, PATHS_A_BATCH) if tuned.tolerance else tuned.n_paths
+    series = tuned.n_paths, tuned.step_size, tuned.tolerance
+    scratch = np.zeros((env.horizon, batch + 2), np.int64), np.zeros((env.horizon, env.dim))
+    return ResampledInverse(env.simulator, env.empty_paths(batch), *series, *scratch)

@@ -5,6 +5,9 @@ With f_k the feature that path k meets in the layer, or zero if it takes another
     C_0 = I,   C_k = (I − β f_k f_kᵀ) C_{k−1},   estimate = β (C_0 + … + C_M).
 
 New factors go on the left, so that the fast form returns exactly estimate · φ.
+
+A factor stretches f_k once β‖f_k‖² passes 2, and the sum then grows without limit. The public
+functions refuse such a step, unless ``allow_divergence`` asks to see what happens.
 """
 
 from typing import Any
@@ -13,7 +16,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.jit import allocating_entry, entry, kernel, vector_kernel
-from cmdp_core.numerics.linalg import add_outer, add_scaled, combine_rows, fill
+from cmdp_core.numerics.linalg import add_outer, add_scaled, combine_rows
 from cmdp_core.runs import validation
 
 
@@ -32,12 +35,15 @@ def find_hits(actions: Ints, action: int, hits: Ints) -> int:
 def two_steps(
     f: Floats, g: Floats, step_size: float, stays: tuple[int, int], y: Floats, out: Floats
 ) -> None:
-    """y ← (I − βffᵀ) y, then the same for g. Add each new y to ``out`` as often as it ``stays``."""
+    """y ← (I − βffᵀ) y, then the same for g. Add each new y to ``out`` as often as it ``stays``.
+
+    A g that stays 0 times is padding, and leaves y as it is.
+    """
     f_y = g_y = f_g = 0.0
     for i in range(len(y)):
         f_y, g_y, f_g = f_y + f[i] * y[i], g_y + g[i] * y[i], f_g + f[i] * g[i]
     along_f = step_size * f_y
-    along_g = step_size * (g_y - along_f * f_g)
+    along_g = step_size * (g_y - along_f * f_g) if stays[1] else 0.0
     for i in range(len(y)):
         after_f = y[i] - along_f * f[i]
         after_g = after_f - along_g * g[i]
@@ -47,32 +53,31 @@ def two_steps(
 @kernel
 def resample(
     features: Floats,
-    rows: Ints,  # (n, M)
-    actions: Ints,  # (n, M)
+    rows: Ints,  # (n, at least M)
+    actions: Ints,  # (n, at least M)
     wanted: Ints,  # (n,)
+    n_paths: int,  # M
     step_size: float,
-    hits: Ints,  # (n, M + 2), scratch
-    y: Floats,  # (n, d), each φ; overwritten
-    out: Floats,  # (n, d)
+    hits: Ints,  # (n, at least M + 2), scratch
+    y: Floats,  # (n, d), from y_0 to y_M
+    totals: Floats,  # (n, d)
 ) -> None:
-    """The fast form, for n estimates: out = β Σ_k y_k, with y_k = (I − β f_k f_kᵀ) y_{k−1}.
+    """The fast form, for n sums: add y_1 + … + y_M to ``totals``; y_k = (I − β f_k f_kᵀ) y_{k−1}.
 
     f_k is ``features[rows[k]]`` if path k took the ``wanted`` action; any other path leaves y as it
-    is. A step must wait for the one before, so the estimates take turns, two steps at a time.
+    is. A step must wait for the one before, so the sums take turns, two steps at a time.
     """
-    most, last = 0, rows.shape[1] - 1
+    most, last = 0, n_paths - 1
     for n in range(len(y)):
-        most = max(most, find_hits(actions[n], wanted[n], hits[n]))
-        fill(out[n], 0.0)
-        add_scaled(out[n], hits[n, 0] + 1.0, y[n])
+        action = wanted[n] if y[n].any() else -1  # zero stays zero, so it needs no steps
+        most = max(most, find_hits(actions[n, :n_paths], action, hits[n]))
+        add_scaled(totals[n], float(hits[n, 0]), y[n])
     for j in range((most + 1) // 2):
         for n in range(len(y)):
             first, second, third = hits[n, 2 * j], hits[n, 2 * j + 1], hits[n, 2 * j + 2]
-            if first <= last:  # a ``second`` that is padding stays 0 times
+            if first <= last:
                 f, g = features[rows[n, first]], features[rows[n, min(second, last)]]
-                two_steps(f, g, step_size, (second - first, third - second), y[n], out[n])
-    for i in range(out.size):
-        out.flat[i] *= step_size
+                two_steps(f, g, step_size, (second - first, third - second), y[n], totals[n])
 
 
 _resample = entry(resample)
@@ -83,10 +88,10 @@ def resampled(
 ) -> Floats:
     """(n, d): each of n estimates times ``vector``."""
     n, n_paths = rows.shape
-    y, out = np.full((2, n, len(vector)), vector)
+    y, totals = np.full((2, n, len(vector)), vector)
     hits = np.empty((n, n_paths + 2), dtype=np.int64)
-    _resample(features, rows, actions, np.full(n, action), step_size, hits, y, out)
-    return out
+    _resample(features, rows, actions, np.full(n, action), n_paths, step_size, hits, y, totals)
+    return step_size * totals
 
 
 @allocating_entry
@@ -103,47 +108,76 @@ def _naive_mgr(features: Floats, step_size: float, product: Floats, out: Floats)
 
 
 def check_step_size(step_size: Any) -> float:
-    """Any positive β is allowed, to show what goes wrong; the paper needs β ≤ ½."""
     return validation.number("step_size", step_size, 0, ends="()")
 
 
-def _estimates(features: Any, step_size: float, every_step: bool) -> Floats:
+def _converging(step_size: Any, largest: float, what: str, allow_divergence: bool) -> float:
+    """β, if I − βX shrinks vectors for every X whose eigenvalues are at most ``largest``."""
+    step_size = check_step_size(step_size)
+    if step_size * largest >= 2 and not allow_divergence:
+        raise ValueError(
+            f"step_size={step_size:g} is too large: {what} is {largest:.4g}, and the series can "
+            f"diverge unless their product is below 2. Use step_size={0.5 / largest:.2g}, or "
+            "scale the features to norm at most 1 and use 0.5. To see it diverge, pass "
+            "allow_divergence=True."
+        )
+    return step_size
+
+
+def _checked(features: Any, step_size: Any, allow_divergence: bool) -> tuple[Floats, float]:
     features = validation.array("features", features, ("M", "d"))
+    largest, what = np.vecdot(features, features).max(), "the largest squared norm in features"
+    return features, _converging(step_size, largest, what, allow_divergence)
+
+
+def _estimates(features: Floats, step_size: float, every_step: bool) -> Floats:
     count, dim = 1 + every_step * len(features), features.shape[1]
     validation.fits_in_memory("These estimates", (count + 2) * dim**2, "Use fast_mgr.")
-    step_size, identity = check_step_size(step_size), np.eye(dim)
+    identity = np.eye(dim)
     estimates = np.tile(step_size * identity, (count, 1, 1))
     _naive_mgr(features, step_size, identity, estimates)
     return estimates
 
 
-def mgr(features: Any, *, step_size: float = 0.5) -> Floats:
-    """One (d, d) estimate from ``features``, (M, d), in O(Md²). It is not symmetric."""
-    return _estimates(features, step_size, every_step=False)[0]
+def mgr(features: Any, *, step_size: float = 0.5, allow_divergence: bool = False) -> Floats:
+    """One (d, d) estimate from ``features``, (M, d), in O(Md²). It is not symmetric.
+
+    ``step_size`` times each row's squared norm must be below 2, unless ``allow_divergence``.
+    """
+    return _estimates(*_checked(features, step_size, allow_divergence), every_step=False)[0]
 
 
-def mgr_steps(features: Any, *, step_size: float = 0.5) -> Floats:
+def mgr_steps(features: Any, *, step_size: float = 0.5, allow_divergence: bool = False) -> Floats:
     """(M + 1, d, d): one estimate as it stands after 0, 1, … M paths."""
-    return _estimates(features, step_size, every_step=True)
+    return _estimates(*_checked(features, step_size, allow_divergence), every_step=True)
 
 
-def fast_mgr(features: Any, vector: Any, *, step_size: float = 0.5) -> Floats:
+def fast_mgr(
+    features: Any, vector: Any, *, step_size: float = 0.5, allow_divergence: bool = False
+) -> Floats:
     """``mgr(features) @ vector`` in O(Md)."""
-    features = validation.array("features", features, ("M", "d"))
+    features, step_size = _checked(features, step_size, allow_divergence)
     vector = validation.array("vector", vector, features.shape[1:])
     rows = np.arange(len(features))[None]
-    return resampled(features, rows, 0 * rows, 0, check_step_size(step_size), vector)[0]
+    return resampled(features, rows, 0 * rows, 0, step_size, vector)[0]
 
 
-def mgr_mean(covariance: Any, *, step_size: float = 0.5, n_paths: int = 100) -> Floats:
-    """The estimate's mean, β Σ_{k=0..M} (I − βΣ)^k. For invertible Σ it tends to Σ⁻¹."""
+def mgr_mean(
+    covariance: Any, *, step_size: float = 0.5, n_paths: int = 100, allow_divergence: bool = False
+) -> Floats:
+    """The estimate's mean, β Σ_{k=0..M} (I − βΣ)^k. For invertible Σ it tends to Σ⁻¹.
+
+    ``step_size`` times each eigenvalue must be below 2, unless ``allow_divergence``.
+    """
     covariance = validation.array("covariance", covariance, ("d", "d"))
     symmetric = np.abs(covariance - covariance.T) <= validation.TOLERANCE
     validation.require("covariance", covariance, symmetric, "must be symmetric")
-    step_size, terms = check_step_size(step_size), validation.integer("n_paths", n_paths, 0) + 1
-    least, identity = np.linalg.eigvalsh(covariance)[0], np.eye(len(covariance))
+    least, largest = np.linalg.eigvalsh(covariance)[[0, -1]]
     if least < -validation.TOLERANCE:
         raise ValueError(f"covariance must have no negative eigenvalue, but has {least:.7g}.")
+    what = "the largest eigenvalue of covariance"
+    step_size = _converging(step_size, largest, what, allow_divergence)
+    terms, identity = validation.integer("n_paths", n_paths, 0) + 1, np.eye(len(covariance))
     # The n-th power of [[A, I], [0, I]] holds I + A + … + Aⁿ⁻¹ in its corner, even for singular Σ.
     block = np.block([[identity - step_size * covariance, identity], [0 * identity, identity]])
     return step_size * np.linalg.matrix_power(block, terms)[: len(identity), len(identity) :]

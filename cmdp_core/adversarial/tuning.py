@@ -11,9 +11,10 @@ from cmdp_core.adversarial.environment import LinearMDP
 class Parameters(NamedTuple):
     learning_rate: float  # η
     exploration_rate: float  # γ
-    n_paths: int  # M
+    n_paths: int  # M; with a tolerance, the most that an episode uses
     step_size: float  # β
     baseline: float  # the share of the largest possible return that is subtracted from G_h
+    tolerance: float  # MGR's sum ends once its terms are no longer than this share of ‖φ‖
 
 
 BASELINES = {"practical": 0.5, "loss": 1.0, "theorem1": 0.0, "theorem2": 0.0}
@@ -36,9 +37,11 @@ def tune(tuning: str, env: LinearMDP, episodes: int) -> tuple[float, float, floa
             )
         eta = math.sqrt(log_k / (d * K * rho * T)) / H
         return eta, math.sqrt(d * rho * log_k / T), paths_factor
-    scale = 1.0 if tuning == "practical" else 0.5
-    eta = 6 / H * math.sqrt(log_k / (d * K * T))
-    return eta, min(0.5, scale * math.sqrt(K / (least * T))), scale
+    eta, gamma = 6 / H * math.sqrt(log_k / (d * K * T)), math.sqrt(K / (least * T))
+    if tuning == "loss":
+        return eta, min(0.5, gamma / 2), 0.5
+    # Without log T, a dropped action's estimate would stay a fixed share short, whatever T is.
+    return eta, min(0.5, gamma), max(1.0, math.log(T))
 
 
 def likelihood_ratio(env: LinearMDP, *, episodes: int = 1) -> float:

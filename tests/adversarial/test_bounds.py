@@ -13,9 +13,10 @@ def test_the_heuristic_tunings():
     env = cc.invest(dim=2, blur=0)  # λ = ½
     eta = 2 * math.sqrt(math.log(2) / 40_000)
     practical, loss = (cc.LinExp3(tuning=name) for name in ("practical", "loss"))
-    assert practical.parameters(env, episodes=10_000) == pytest.approx((eta, 0.02, 200, 0.5, 0.5))
-    assert loss.parameters(env, episodes=10_000) == pytest.approx((eta, 0.01, 200, 0.5, 1.0))
-    assert cc.LinExp3(exploration_rate=0.1).parameters(env, episodes=10_000).n_paths == 40
+    expected = eta, 0.02, 1843, 0.5, 0.5, 0.01  # M = ⌈200 log T⌉
+    assert practical.parameters(env, episodes=10_000) == pytest.approx(expected)
+    assert loss.parameters(env, episodes=10_000) == pytest.approx((eta, 0.01, 200, 0.5, 1.0, 0.0))
+    assert cc.LinExp3(exploration_rate=0.1).parameters(env, episodes=10_000).n_paths == 369
 
 
 @pytest.mark.parametrize("theorem", [1, 2])

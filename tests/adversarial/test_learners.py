@@ -1,14 +1,15 @@
 import itertools
 import math
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
-from adversarial.plain import dense, plain_mgr, plain_occupancy, plain_q
+from adversarial.plain import dense, plain_directions, plain_mgr, plain_occupancy, plain_q
 from scipy.special import softmax
 
 import cmdp_core as cc
-from benchmarks.linexp3_baseline import _geometric_sum, linexp3_baseline
+from benchmarks.linexp3_baseline import _fold, linexp3_baseline
 from cmdp_core.runs.simulate import spawn_streams
 
 LEARNERS = [
@@ -67,6 +68,60 @@ def test_linexp3_equals_a_plain_python_version(n_states):
     runs = [cc.simulate(env, each, episodes=30, seed=2) for each in (learner, PlainLinExp3)]
     assert np.allclose(runs[0].regret, runs[1].regret, atol=1e-10)
     assert np.allclose(runs[0].policy.weights, runs[1].policy.__self__.sums)
+
+
+@pytest.mark.parametrize(
+    "env",
+    [cc.invest(n_actions=3, adversary="switch"), cc.ring(n_states=200), cc.coin_trap()],
+    ids=repr,
+)
+def test_the_default_ends_its_sums_where_a_plain_version_does(env):
+    learner, episodes = cc.LinExp3(learning_rate=0.05, exploration_rate=0.2), 100
+    n_paths = math.ceil(env.n_actions * math.log(episodes) / (0.2 * env.min_eigenvalue))
+
+    class Plain(PlainLinExp3):
+        def update(self, features, actions, rewards):
+            sample = partial(self.problem.sample_paths, self.policy)
+            directions = plain_directions(sample, features, actions, n_paths, episodes**-0.5, 64)
+            for h, action in enumerate(actions):
+                self.sums[h, action] += directions[h] * (rewards[h:] - 0.5).sum()
+
+    ours, plain = (cc.simulate(env, each, episodes=episodes, seed=2) for each in (learner, Plain))
+    assert ours.parameters.n_paths == n_paths > 64
+    assert np.allclose(ours.policy.weights, plain.policy.__self__.sums)
+
+
+def switch(steady, late, share, n_actions, episodes):
+    """One state. Action 0 always pays ``steady``; action 1 pays ``late`` after a share of T."""
+    rewards = np.zeros((episodes, 1, 1, n_actions))
+    rewards[..., 0], rewards[int(share * episodes) :, ..., 1] = steady, late
+    return cc.linear_mdp([[1.0]], np.ones((1, n_actions, 1)), rewards, horizon=1)
+
+
+@pytest.mark.parametrize("episodes", [10_000, 100_000])
+@pytest.mark.parametrize(
+    "case", [(0.75, 1, 0.1, 2), (0.6, 0.8, 0.1, 2), (0.85, 1, 0.05, 2), (0.75, 1, 0.1, 4)], ids=str
+)
+def test_the_default_takes_up_an_action_that_it_had_dropped(case, episodes):
+    """One run's regret is very noisy, so this holds the mean of many to a third of never moving."""
+    steady, late, share, _ = case
+    never_moving = ((1 - share) * late - steady) * episodes
+    assert final_regret(switch(*case, episodes), cc.LinExp3(), episodes, 16) < never_moving / 3
+
+
+def test_a_dropped_actions_estimate_is_nearly_unbiased():
+    """Action 1 is only ever explored. With M = K/(γλ), its estimate of 0 would average 0.3."""
+    env, learner = switch(1, 0, 0, 2, 100_000), cc.LinExp3(exploration_rate=0.02)
+    run = cc.simulate(env, learner, episodes=100_000, frames=2)
+    assert run.frames[-1].q_estimates[0, 0] == pytest.approx([1, 0], abs=0.06)
+
+
+def test_only_the_practical_tunings_own_sum_ends_early():
+    env = cc.invest()
+    assert cc.LinExp3().parameters(env, episodes=10_000).tolerance == 0.01
+    for settings in ({"n_paths": 500}, {"tuning": "loss"}, {"tuning": "theorem1"}):
+        assert cc.LinExp3(**settings).parameters(env, episodes=10_000).tolerance == 0
+    assert cc.LinExp3(exploration="episode", baseline=0).departures == ("ends MGR's sum early",)
 
 
 def test_greedy_equals_a_plain_python_version():
@@ -191,7 +246,9 @@ def test_the_numpy_baseline_learns_like_the_compiled_learner():
     features = env.nodes.features
     factors = np.eye(4) - 0.5 * features[:, :, None] * features[:, None]
     met = rng.integers(20, size=(1, 45))
-    assert np.allclose(_geometric_sum(factors, met)[0] / 2, plain_mgr(features[met[0]], 0.5))
+    ends, totals = _fold(factors, met, features[:1])
+    assert np.allclose(features[0] + totals[0], 2 * plain_mgr(features[met[0]], 0.5) @ features[0])
+    assert np.allclose(ends[0], np.linalg.multi_dot([*factors[met[0, ::-1]], features[0]]))
     baseline = np.mean([linexp3_baseline(env, episodes=2000, seed=s)[-1] for s in range(4)])
     assert baseline == pytest.approx(final_regret(env, cc.LinExp3(), 2000, seeds=20), rel=0.15)
 

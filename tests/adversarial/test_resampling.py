@@ -1,4 +1,6 @@
 import itertools
+import re
+from functools import partial
 
 import numpy as np
 import pytest
@@ -84,6 +86,27 @@ def test_too_large_a_step_diverges():
 
 
 @pytest.mark.parametrize(
+    "form",
+    [cc.mgr, cc.mgr_steps, partial(cc.fast_mgr, vector=np.ones(5))],
+    ids=["", "steps", "fast"],
+)
+def test_a_step_that_stretches_is_refused_unless_asked_for(form):
+    rows = np.random.default_rng(0).normal(size=(500, 5))
+    with pytest.raises(ValueError, match=r"step_size=0\.5 is too large.*allow_divergence"):
+        form(rows)
+    assert np.abs(form(rows, allow_divergence=True)).max() > 1e15
+
+
+def test_the_step_that_the_refusal_advises_finds_the_inverse():
+    samples = np.random.default_rng(0).normal(size=(200, 500, 5))
+    with pytest.raises(ValueError, match="Use step_size=") as refusal:
+        cc.mgr(samples[0])
+    step = float(re.search(r"Use step_size=([\d.]+),", str(refusal.value))[1])
+    mean = np.mean([cc.mgr(rows, step_size=step) for rows in samples], axis=0)
+    assert np.allclose(mean, np.eye(5), atol=0.05)
+
+
+@pytest.mark.parametrize(
     ("call", "cause"),
     [
         (lambda: cc.mgr([1.0, 0.0]), "features must have shape"),
@@ -91,6 +114,7 @@ def test_too_large_a_step_diverges():
         (lambda: cc.mgr([[1.0]], step_size=0), "step_size"),
         (lambda: cc.fast_mgr([[1.0, 0.0]], [1.0]), "vector"),
         (lambda: cc.mgr_mean([[1, 1], [0, 1]]), "symmetric"),
+        (lambda: cc.mgr_mean([[5]]), "largest eigenvalue of covariance is 5"),
         (lambda: cc.mgr_mean([[-1]]), "negative eigenvalue"),
         (lambda: cc.MGRExperiment(cc.invest(), layer=3), "layer"),
         (lambda: cc.MGRExperiment(cc.invest(), action=2), "action"),

@@ -72,7 +72,7 @@ def test_regret_ends_negative_after_a_switch():
 
 
 def test_many_states_are_learned_as_well():
-    few, many = runs("many-states", n_states=2000, seeds=3), runs("many-states", n_states=100_000)
+    few, many = runs("many-states", n_states=5000, seeds=3), runs("many-states", n_states=100_000)
     typical = np.mean([run.regret[-1] for run in few])
     assert few[0].parameters == pytest.approx(many[0].parameters, rel=1e-4)
     assert mostly(run.regret[-1] == pytest.approx(typical, rel=0.15) for run in many)

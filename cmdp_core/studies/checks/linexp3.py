@@ -100,8 +100,8 @@ def theorem_2(s: Setup) -> Evidence:
     Theorem 1. We run the theorem's tuning, with γ raised enough to meet its condition on η."""
     env = s.linear_mdp()
     finite = likelihood_ratio(env, episodes=s.episodes) < math.inf
-    tuned = _repaired(env, s.episodes) if finite else LinExp3(exploration="episode", baseline=0)
-    return _under_bound(env, tuned, 2, s)
+    untuned = LinExp3(tuning="loss", exploration="episode", baseline=0)  # still Algorithm 1
+    return _under_bound(env, _repaired(env, s.episodes) if finite else untuned, 2, s)
 
 
 @claim("theorem-2-tuning", LINEXP3_PAPER, "Theorem 2: its tuning", Verdict.MISPRINT)

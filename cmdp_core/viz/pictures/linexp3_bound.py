@@ -56,7 +56,7 @@ def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, see
 
 
 def _conditions(bound: TheoremBound, least: float, horizon: int) -> Table:
-    eta, gamma, n_paths, beta, _ = bound.parameters
+    eta, gamma, n_paths, beta, *_ = bound.parameters
     values = [
         f"λ = {least:.3g}",
         f"γ = {gamma:.3g}",

@@ -67,7 +67,7 @@ def paths_scene(experiment: MGRExperiment, n_draws: int, seed: int, about: str) 
     """One draw as it grows, beside the mean of all draws with as many paths."""
     experiment, moments, notices = _until_blown_up(experiment)
     features, inverse = experiment.features(seed=seed), moments.inverse
-    steps = mgr_steps(features, step_size=experiment.step_size)
+    steps = mgr_steps(features, step_size=experiment.step_size, allow_divergence=True)
     counts = frame_schedule(experiment.n_paths, FRAMES)
     hits, off = np.append(0, features.any(axis=1).cumsum()), relative_error(steps, inverse)
     says = ["Before the first path, the estimate is βI."] + [

@@ -7,6 +7,7 @@ from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap, invest, ring
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
+from cmdp_core.adversarial.states import MAX_EXACT_STATES
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.viz.pictures.adversarial_run import RECORDED, even_marks, run_scene
 from cmdp_core.viz.pictures.linexp3_bound import bound_scene
@@ -16,7 +17,7 @@ from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, EPISODES, HORIZON, SEED, Choice, Integer, Steps
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
 
-SIZES = (20, 2_000, 100_000, math.inf)
+SIZES = (20, 5_000, 100_000, math.inf)
 OPEN = {"view": ["run", "race", "bound", "states"]}
 """The views that run on any instance. The coin trap is one of its own."""
 DRIFT_TIES = (
@@ -101,7 +102,7 @@ $$
 R_T = \sum_h \mathbb E_{x \sim \pi^*} \sum_t \bigl(Q_{t,h}(x, \pi^*(x)) - V_{t,h}(x)\bigr).
 $$
 
-Regret is computed by dynamic programming, and by quadrature past 512 states. A learner that
+Regret is computed by dynamic programming, and by quadrature past 4,096 states. A learner that
 follows changing rewards can beat every fixed policy, and its regret is then negative.
 
 **The theorems** say that the printed algorithm's expected regret is at most
@@ -114,8 +115,10 @@ with $K$ actions, $\lVert\theta\rVert \le R$, and $\lambda$ the least eigenvalue
 $\mathbb E[\varphi\varphi^\top]$ under uniform play. Theorem 1 has $c = K/(\gamma\lambda)$.
 Theorem 2 has $c = K\rho$, where $\pi^*$ visits no state over $\rho$ times as often as another
 policy does. Their tunings learn very slowly. *Practical* and *loss* are heuristics, with a
-larger $\eta$, a baseline subtracted from $G_h$, and a smaller $M$, which pulls the estimates of
-rare actions toward that baseline.
+larger $\eta$ and a baseline subtracted from $G_h$. *Practical* allows up to
+$M = K \log T/(\gamma\lambda)$ paths, but ends MGR's sum once its terms have shrunk by the factor
+$\sqrt T$. *Loss* draws only $K/(2\gamma\lambda)$, which pulls the estimates of rare actions up
+toward the largest return.
 
 **The coin.** The 2020 preprint makes a whole episode uniform with probability $\gamma$. A rare
 action is then a sign that the rest of the episode is uniform too, so even the exact inverse scores
@@ -188,7 +191,8 @@ TOPIC = Topic(
             "States a layer",
             20,
             options=(10, 20, 100, 500, 2_000, 100_000),
-            help="Past 512, regret is computed by quadrature.",
+            help=f"Up to {MAX_EXACT_STATES:,}, regret is an exact sum over all states, which takes "
+            "longer with more of them. Past that it is computed by quadrature.",
             when={"view": ["run", "race", "bound"]},
         ),
         Choice(
@@ -248,7 +252,7 @@ TOPIC = Topic(
         Preset(
             "many-states",
             "100,000 states",
-            "The learner sees only features, so 100,000 states take the same work as 2,000, and "
+            "The learner sees only features, so 100,000 states take the same work as 5,000, and "
             "are learned about as well.",
             {"view": "states", "episodes": 3000},
         ),
