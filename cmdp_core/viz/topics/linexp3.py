@@ -74,7 +74,9 @@ def cost(s: Settings) -> Cost:
         learning = table * dim / 8
         if s.inverse == "mgr":
             step = 3 + dim if env.n_states <= MAX_TABLE_STATES else 25 + (5 + n_actions) * dim
-            learning = learner_of(s).parameters(env, episodes=s.episodes).n_paths * step
+            tuned = learner_of(s).parameters(env, episodes=s.episodes)
+            drawn = 0.3 if tuned.tolerance else 1.0  # the share of M, when sums end early
+            learning = drawn * tuned.n_paths * step
         others = (2 * SEEDS + 2) * table * (s.view == "race")
         seconds += 1.3e-9 * s.episodes * horizon * (runs * (table + learning) + others)
     return Cost(0.05 + seconds, "the episodes or the dimension")
