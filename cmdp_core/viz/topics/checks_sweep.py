@@ -58,6 +58,6 @@ def scene(s: Settings) -> Scene:
 
 
 def seconds(s: Settings) -> float:
-    seconds = {"river-linear": 0.4, "invest": 1.5}.get(s.instance, 0.8) * s.effort * s.length
+    seconds = {"river-linear": 0.4, "invest": 2.5}.get(s.instance, 0.8) * s.effort * s.length
     seconds *= (1 + s.dim / 5) * (s.horizon + 3) / 8 * (1 if s.vary == "episodes" else 2.5)
     return seconds * (s.length**0.5 if s.instance == "invest" else 1)
