@@ -9,7 +9,14 @@ from cmdp_core.numerics.progress import Listener, listening
 PARTS = {
     part.__name__: part
     for part in (
-        *(library.glorl, library.ons, library.linexp3, library.scaling, library.threads),
+        *(
+            library.glorl,
+            library.bonus,
+            library.ons,
+            library.linexp3,
+            library.scaling,
+            library.threads,
+        ),
         *(interfaces.interfaces, browser.pages, browser.launch),
     )
 }

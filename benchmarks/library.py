@@ -8,13 +8,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numba
 import numpy as np
 
 import cmdp_core as cc
 from benchmarks.linexp3_baseline import linexp3_baseline
-from benchmarks.ons_baseline import PlainONS
 from benchmarks.results import Result
-from cmdp_core.numerics.compile_cache import cache_root
+from cmdp_core import listings
+from cmdp_core.compiling.compile_cache import cache_root
 
 PEER = ["rlberry==0.7.3", "rlberry-scool==0.7.3"]  # with no dependencies: one downloads game ROMs
 PEER_NEEDS = "numba scipy gymnasium==0.29.1 pandas dill tqdm pyyaml docopt matplotlib adastop"
@@ -72,16 +73,51 @@ def glorl() -> Iterator[Result]:
                     name = f"GL-ORL ({S},{A},{d},{H}), {link}, {kind}, {episodes:,} episodes"
                     yield Result(name, ours / episodes, theirs, at_least=target)
 
+        env = cc.random_cmdp(n_states=4, n_actions=3, dim=1, horizon=5)
+        run = partial(cc.simulate, env, listings.GLORL, episodes=1000, frames=0)
+        ours, theirs = best(partial(seconds, run), partial(ask, 4, 3, 5))
+        yield Result("The listing of GL-ORL (4,3,1,5)", ours / 1000, theirs, at_most=1)
+
+
+def by_deviation(estimate: np.ndarray, values: np.ndarray, width: float, visits: int) -> float:
+    return width * values.std() * len(values) ** 0.5
+
+
+def by_norm(estimate: np.ndarray, values: np.ndarray, width: float, visits: int) -> float:
+    return width * np.linalg.norm(values - values.mean())
+
+
+def bonus() -> Iterator[Result]:
+    """The tight linear set's bonus as a user's function, against the built-in one."""
+    cases = [
+        ("njit, making no array", numba.njit(by_deviation), 3),
+        ("njit, making an array", numba.njit(by_norm), 3),
+        ("plain Python", by_norm, None),
+    ]
+    for S, A, d, H in (4, 3, 1, 5), (4, 3, 2, 5), (10, 4, 5, 10):
+        env = cc.random_cmdp(n_states=S, n_actions=A, dim=d, horizon=H)
+        for how, function, target in cases:
+            n = 10_000 if target else 300
+            runs = (cc.GLORL(bonus=function), n), (cc.GLORL(), 10_000)
+            calls = (partial(cc.simulate, env, one, episodes=k, frames=0) for one, k in runs)
+            yours, ours = best(*(partial(seconds, call) for call in calls))
+            yield Result(
+                f"A bonus, ({S},{A},{d},{H}), {how}", yours / n, ours / 10_000, at_most=target
+            )
+
 
 def ons() -> Iterator[Result]:
-    """``ONS.update`` on 5,000 samples of three states, against plain NumPy."""
+    """``ONS.update`` on 5,000 samples of three states, against its listing."""
     for link in "linear", "logit":
         for dim in 2, 10:
             env = cc.random_cmdp(link, n_states=3, dim=dim)
             xs, rng = env.draw_contexts(5000), np.random.default_rng(0)
             ys = rng.multinomial(1, [env.transitions(x)[0, 0] for x in xs]).argmax(1)
             samples = list(zip(xs, ys.tolist(), strict=True))
-            ours, plain = partial(cc.ONS.for_problem, env.problem), partial(PlainONS, env.problem)
+            ours, plain = (
+                partial(cc.ONS.for_problem, env.problem),
+                partial(listings.ONS, env.problem),
+            )
             works = (
                 lambda make=ours, xs=xs, ys=ys: make().update(xs, ys),
                 partial(one_by_one, ours, samples),
@@ -95,7 +131,7 @@ def ons() -> Iterator[Result]:
 
 
 def one_by_one(
-    make: Callable[[], cc.ONS | PlainONS], samples: list[tuple[np.ndarray, int]]
+    make: Callable[[], cc.ONS | listings.ONS], samples: list[tuple[np.ndarray, int]]
 ) -> None:
     update = make().update
     for x, next_state in samples:

@@ -27,9 +27,9 @@ from cmdp_core.adversarial.states import (
     place_nodes,
     read_only,
 )
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.planning import empty_plan
-from cmdp_core.runs import validation
 
 if TYPE_CHECKING:
     from cmdp_core.adversarial.session import Session
@@ -265,7 +265,7 @@ class LinearMDP:
         known = self.nodes, self.nodes.features.T.copy(), self.start, self.transition_weights
         return LinearModel(*known, *weights, plan, *scratch)
 
-    def session(self, learner: Any, *, episodes: int, seed: int, frames: int) -> "Session":
+    def runner(self, learner: Any, *, episodes: int, seed: int, frames: int) -> "Session":
         from cmdp_core.adversarial.session import Session
 
         return Session(self, learner, episodes=episodes, seed=seed, frames=frames)

@@ -7,8 +7,8 @@ from numpy.random import Generator
 from cmdp_core.adversarial.evaluation import LinearModel, blend
 from cmdp_core.adversarial.policies import Policy, tabulate
 from cmdp_core.adversarial.simulator import Paths, Simulator
+from cmdp_core.compiling.jit import entry, kernel
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import entry, kernel
 from cmdp_core.numerics.linalg import dot
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from cmdp_core.adversarial.states import Nodes
+from cmdp_core.compiling.jit import compiled, entry, kernel
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled, entry, kernel
 from cmdp_core.numerics.linalg import add_scaled, combine_rows, dot, fill
 from cmdp_core.numerics.planning import Plan, backward_induction
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from cmdp_core.adversarial.environment import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures, FeatureMap, FourierFeatures
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
 
 RING_GROUPS = 5
 ADVERSARIES = ("stationary", "switch", "drift", "alternate")

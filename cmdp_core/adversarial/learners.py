@@ -12,11 +12,11 @@ from cmdp_core.adversarial.episodes import Agent, Episode
 from cmdp_core.adversarial.evaluation import LinearModel, blend
 from cmdp_core.adversarial.policies import LinearPolicy, PythonPolicy
 from cmdp_core.adversarial.tuning import tune
+from cmdp_core.compiling.jit import compiled
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import add_scaled, dot, sherman_morrison
-from cmdp_core.runs import validation
-from cmdp_core.runs.learners import Greedy, Standing, Uniform, build_yours
+from cmdp_core.runs.learners import Greedy, Standing, Uniform, build_python_learner
 
 METHODS = {"policy": ("layer", "features"), "update": ("features", "actions", "rewards")}
 
@@ -91,7 +91,7 @@ class PythonAgent:
 
         problem = LinearProblem(*env.shape, episodes, env.min_eigenvalue, sample_paths)
         built_in = "linear MDPs, such as LinExp3() or EpsilonGreedy()"
-        self._learner = build_yours(learner, problem, rng, METHODS, built_in)
+        self._learner = build_python_learner(learner, problem, rng, METHODS, built_in)
         self.policy = PythonPolicy(self._learner.policy)
 
     def update(self, episode: Episode, rng: Generator) -> None:

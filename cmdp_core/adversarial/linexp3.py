@@ -14,10 +14,10 @@ from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.resampling import resample
 from cmdp_core.adversarial.simulator import Paths, Simulator
 from cmdp_core.adversarial.tuning import BASELINES, Parameters, tune
+from cmdp_core.compiling.jit import compiled
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import compiled
 from cmdp_core.numerics.linalg import add_scaled, dot, factorize, fill, solve_factorized
-from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Standing
 
 COINS = ("step", "episode")

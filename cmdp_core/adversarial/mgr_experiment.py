@@ -9,9 +9,9 @@ import numpy as np
 from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.policies import as_policy
 from cmdp_core.adversarial.resampling import check_step_size, resampled
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
-from cmdp_core.runs import validation
 
 PATHS_A_CHUNK = 20_000
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
+from cmdp_core.compiling.jit import Function, compiled, entry, kernel
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import Function, compiled, entry, kernel
 from cmdp_core.numerics.linalg import dot, softmax_columns
 from cmdp_core.numerics.planning import best_action
-from cmdp_core.runs import validation
 
 
 class Policy(Protocol):

@@ -14,10 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.compiling.jit import allocating_entry, entry, kernel, vector_kernel
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import allocating_entry, entry, kernel, vector_kernel
 from cmdp_core.numerics.linalg import add_outer, add_scaled, combine_rows
-from cmdp_core.runs import validation
 
 
 @kernel

@@ -11,7 +11,7 @@ from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy, suited_to, tabulate
 from cmdp_core.adversarial.run import LinearFrame, LinearRun
 from cmdp_core.adversarial.tuning import Parameters
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 from cmdp_core.runs.simulate import spawn_streams
 
 FLOATS_A_CHUNK = 2**17
@@ -43,7 +43,7 @@ class Session:
         self.accounts = Accounts(today, env.model(), uniform, uniform.copy(), *sums)
         self.values, self.best_totals = np.empty(episodes), np.empty(episodes)
         self.frames: list[LinearFrame] = []
-        self.max_chunk = max(1, FLOATS_A_CHUNK // self.table.size)
+        self.max_batch = max(1, FLOATS_A_CHUNK // self.table.size)
 
     def advance(self, first: int, stop: int) -> None:
         env, agent, chunk = self.env, self.agent, slice(first, stop)

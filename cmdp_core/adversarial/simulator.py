@@ -12,11 +12,11 @@ from numpy.random import Generator
 
 from cmdp_core.adversarial.policies import Policy
 from cmdp_core.adversarial.states import FeatureMap, Nodes, read_only
+from cmdp_core.compiling.jit import compiled, kernel, vector_kernel
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.numerics.jit import compiled, kernel, vector_kernel
 from cmdp_core.numerics.linalg import add_scaled, combine_rows
 from cmdp_core.numerics.planning import draw
-from cmdp_core.runs import validation
 
 MAX_TABLE_STATES = 128
 """Up to this many states a layer, paths are drawn from tables."""

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from cmdp_core.compiling.jit import compiled
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import compiled
-from cmdp_core.runs import validation
 
 MAX_EXACT_STATES = 4096
 """Up to this many states a layer, expectations are by default sums over all of them."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from cmdp_core.adversarial.environment import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures
+from cmdp_core.inputs import validation
+from cmdp_core.inputs.tables import Axes
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
-from cmdp_core.runs.tables import Axes
 
 REWARD_SHAPES = ("S", "K"), ("H", "S", "K")
 

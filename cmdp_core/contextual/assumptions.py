@@ -1,11 +1,10 @@
 """Measure a link's curvature, and hold a user's link to what it claims (Assumptions 2.1, 2.2)."""
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import numpy as np
 
-from cmdp_core.contextual.links import Link
 from cmdp_core.numerics.arrays import Floats
 
 
@@ -31,9 +30,10 @@ def hessians(
 
 
 @lru_cache(maxsize=32)  # a study builds hundreds of sets on one link
-def check_claims(link: Link, n_rows: int, score_bound: float) -> None:
+def check_curvature(
+    laws: Callable[[Floats], Floats], alpha: float, beta: float, n_rows: int, score_bound: float
+) -> None:
     """Refuse a link that is seen to break its claims where no score exceeds ``score_bound``."""
-    laws = partial(np.apply_along_axis, link.probabilities, -1)
     scores, slopes = hessians(laws, n_rows, score_bound)
 
     def at(point: np.intp) -> str:
@@ -55,13 +55,13 @@ def check_claims(link: Link, n_rows: int, score_bound: float) -> None:
     curvatures = np.linalg.eigvalsh((slopes + slopes.swapaxes(1, 2)) / 2)
     least, most = curvatures[:, 0], curvatures[:, -1]
     allowed = f"This model allows scores up to norm_bound × context_bound = {score_bound:.4g}."
-    if least.min() < link.alpha - slack(link.alpha):
+    if least.min() < alpha - slack(alpha):
         raise ValueError(
             f"alpha must be at most the link's curvature, which is {max(least.min(), 0):.3g} "
-            f"{at(least.argmin())}, not {link.alpha:g}. {allowed}"
+            f"{at(least.argmin())}, not {alpha:g}. {allowed}"
         )
-    if most.max() > link.beta + slack(link.beta):
+    if most.max() > beta + slack(beta):
         raise ValueError(
             f"beta must be at least the link's curvature, which is {most.max():.3g} "
-            f"{at(most.argmax())}, not {link.beta:g}. {allowed}"
+            f"{at(most.argmax())}, not {beta:g}. {allowed}"
         )

@@ -1,132 +1,161 @@
-"""The agents that GL-ORL is compared with."""
+"""The learners that GL-ORL is compared with. None has a guarantee."""
 
 import math
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from cmdp_core.contextual.bonuses import mean_plus
-from cmdp_core.contextual.design import Design
+import numpy as np
+
+from cmdp_core.compiling.jit import compiled
+from cmdp_core.contextual.agents import AgentSpec, ContextualLearner, Decision
+from cmdp_core.contextual.ellipsoids import Design, Sets, checked_delta, mean_plus, new_design
+from cmdp_core.contextual.glorl import OptimisticModel
 from cmdp_core.contextual.links import LinkKernel, scores_of_all
-from cmdp_core.contextual.optimist import BoundedModel
-from cmdp_core.contextual.reward_sets import TightRewards
-from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.numerics.jit import compiled
+from cmdp_core.contextual.problem import Problem
+from cmdp_core.contextual.tight import TightSets, tight_reward_sets, tight_sets
+from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.linalg import combine_rows, extremes
-from cmdp_core.numerics.planning import (
-    Plan,
-    Tables,
-    backward_induction,
-    best_action,
-)
+from cmdp_core.numerics.planning import Plan, Tables, backward_induction, empty_plan
+from cmdp_core.runs.learners import Standing
 
 
 @compiled
 class UniformAgent(NamedTuple):
     probability: float
 
-    def plan(self, x: Floats, noise: Floats, policy: Floats, claims: Floats) -> None:
-        for h in range(policy.shape[0]):
-            for s in range(policy.shape[1]):
-                for a in range(policy.shape[2]):
-                    policy[h, s, a] = self.probability
+    def plan(self, x: Floats, normals: Floats, decision: Decision) -> None:
+        for i in range(decision.policy.size):
+            decision.policy.flat[i] = self.probability
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
         pass
 
 
-class Posterior(Protocol):
-    """A tight set, read as a Gaussian."""
-
-    @property
-    def center(self) -> Floats: ...
-
-    def update(self, design: Design, pair: int, x: Floats, next_state: int) -> None: ...
-
-    def perturb(self, design: Design, x: Floats, noise: Floats, scores: Floats) -> None: ...
+def start_uniform(problem: Problem) -> AgentSpec:
+    return AgentSpec(UniformAgent(1 / problem.n_actions), randomizes=True)
 
 
 @compiled
-class Believer(NamedTuple):
-    """Plans on one model as if it were true: a posterior draw, or the estimate itself."""
+class ThompsonAgent(NamedTuple):
+    """Plans on one model as if it were true: a posterior draw, or for greedy play the estimate."""
 
     link: LinkKernel
     design: Design
-    transitions: Posterior
-    rewards: TightRewards
-    samples: bool
-    model: Floats  # (S + 1, pairs): the transitions, then the rewards
+    transition_sets: TightSets
+    reward_sets: Sets
+    draws: bool
+    model: Tables
     scratch: Plan
 
-    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
-        """``noise`` perturbs the model if this agent samples, and otherwise breaks its ties."""
-        n_states, model = policy.shape[1], self.model
-        scores_of_all(self.transitions.center, x, model)
-        scores_of_all(self.rewards.center, x, model[n_states:])
-        if self.samples:
+    def plan(self, x: Floats, normals: Floats, decision: Decision) -> None:
+        """``normals`` perturb the model if this agent draws, and otherwise break its ties."""
+        transitions, rewards = self.model
+        scores_of_all(self.transition_sets.center, x, transitions)
+        combine_rows(rewards, x, self.reward_sets.center[0])
+        if self.draws:
             self.design.measure(x)
-            self.transitions.perturb(self.design, x, noise, model)
-            for pair in range(model.shape[1]):
-                jitter = self.design.width[pair] / 2 * noise[n_states, pair]
-                model[n_states, pair] = min(max(model[n_states, pair] + jitter, 0.0), 1.0)
-        self.link.activate_all(model[:n_states])
-        ties = self.scratch.preference if self.samples else noise
-        plan = Plan(self.scratch.q, ties, self.scratch.values)
-        backward_induction(Tables(model[:n_states], model[n_states]), plan, policy, True)
+            self.transition_sets.perturb(self.design, x, normals, transitions)
+            for pair in range(len(rewards)):
+                jitter = self.design.norm[pair] / 2 * normals[len(transitions), pair]
+                rewards[pair] = min(max(rewards[pair] + jitter, 0.0), 1.0)
+        self.link.activate_all(transitions)
+        tie_break = self.scratch.tie_break if self.draws else normals
+        plan = Plan(self.scratch.q, tie_break, self.scratch.values)
+        backward_induction(self.model, plan, decision.policy, True)
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
         self.design.add(pair, x)
-        self.transitions.update(self.design, pair, x, next_state)
-        self.rewards.update(self.design, pair, x, reward)
+        self.transition_sets.update(self.design, pair, x, next_state)
+        self.reward_sets.update(self.design, pair, x, reward)
+
+
+def _thompson_agent(problem: Problem, *, draws: bool) -> ThompsonAgent:
+    n_states, n_pairs, regularizer = problem.n_states, problem.n_pairs, 1.0
+    each = n_pairs, regularizer, 0.1 / (2 * n_pairs)
+    return ThompsonAgent(
+        link=problem.link_kernel,
+        design=new_design(problem.dim, n_pairs, regularizer),
+        transition_sets=tight_sets(problem, *each),
+        reward_sets=tight_reward_sets(problem.dim, *each, problem.reward_distance_squared),
+        draws=draws,
+        model=Tables(np.zeros((n_states, n_pairs)), np.zeros(n_pairs)),
+        scratch=empty_plan(n_states, problem.n_actions, problem.horizon),
+    )
+
+
+def start_greedy(problem: Problem) -> AgentSpec:
+    agent = _thompson_agent(problem, draws=False)
+    agent.reward_sets.center[:] = 0.0  # from θ = ½, greed would be mildly optimistic
+    return AgentSpec(agent, n_normals=problem.horizon)
+
+
+@dataclass(frozen=True)
+class PosteriorSampling(ContextualLearner):
+    """Plans each episode on one Gaussian draw around the tight sets' estimates."""
+
+    label = "Posterior sampling"
+    standing = Standing.HEURISTIC
+
+    def start(self, problem: Problem) -> AgentSpec:
+        return AgentSpec(_thompson_agent(problem, draws=True), n_normals=problem.n_states + 1)
 
 
 @compiled
-class BlindAgent(NamedTuple):
+class UCBVIAgent(NamedTuple):
     """UCBVI on empirical means, with Hoeffding's width √(log(2SAn/δ) / 2n) after n visits."""
 
-    samples: Floats  # (pairs,)
-    predicted: Floats  # (S, pairs)
-    reward: Floats  # (2, pairs): the mean reward and the width
-    hope: Floats  # (pairs,): their sum
+    visits: Floats  # (pairs,)
+    estimate: Floats  # (S, pairs)
+    mean_reward: Floats  # (pairs,)
+    width: Floats  # (pairs,)
+    reward_bound: Floats  # (pairs,): their sum
     delta: float
     scratch: Plan
 
-    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
-        plan = Plan(claims[0], self.scratch.preference, self.scratch.values)
-        backward_induction(BoundedModel(self, self.hope, 0.0, True), plan, policy, True)
+    def plan(self, x: Floats, normals: Floats, decision: Decision) -> None:
+        model = OptimisticModel(self, self.reward_bound, 0.0, True)
+        plan = Plan(decision.upper_q, self.scratch.tie_break, self.scratch.values)
+        backward_induction(model, plan, decision.policy, True)
 
     def upper(self, values: Floats, out: Floats) -> None:
         low, high = extremes(values)
-        mean_plus(self.predicted, values, self.reward[1], high - low, out)
+        mean_plus(self.estimate, values, self.width, high - low, out)
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
-        self.samples[pair] += 1
-        n = self.samples[pair]
-        for s in range(len(self.predicted)):
-            self.predicted[s, pair] += ((s == next_state) - self.predicted[s, pair]) / n
-        self.reward[0, pair] += (reward - self.reward[0, pair]) / n
-        self.reward[1, pair] = self.width(n)
-        self.hope[pair] = self.reward[0, pair] + self.reward[1, pair]
+        self.visits[pair] += 1
+        n = self.visits[pair]
+        for s in range(len(self.estimate)):
+            self.estimate[s, pair] += ((s == next_state) - self.estimate[s, pair]) / n
+        self.mean_reward[pair] += (reward - self.mean_reward[pair]) / n
+        self.width[pair] = self.hoeffding(n)
+        self.reward_bound[pair] = self.mean_reward[pair] + self.width[pair]
 
-    def width(self, n: float) -> float:
-        return math.sqrt(math.log(2 * len(self.samples) * n / self.delta) / (2 * n))
+    def hoeffding(self, n: float) -> float:
+        return math.sqrt(math.log(2 * len(self.visits) * n / self.delta) / (2 * n))
 
 
-@compiled
-class InformedAgent(NamedTuple):
-    """Knows the hard family and its gap, and plays each cell's likeliest hidden action."""
+@dataclass(frozen=True, kw_only=True)
+class BlindUCBVI(ContextualLearner):
+    """Optimism on empirical means, blind to the context."""
 
-    evidence: Floats  # (d, pairs): the log-likelihood ratio that this action is the hidden one
-    log_ratio: Floats  # (S,): what each next state adds to it
-    belief: Floats  # (pairs,) of scratch space
+    delta: float = 0.1
+    label = "Context-blind UCBVI"
+    standing = Standing.HEURISTIC
 
-    def plan(self, x: Floats, noise: Floats, policy: Ints, claims: Floats) -> None:
-        belief, n_states = self.belief, len(self.log_ratio)
-        n_actions = len(belief) // n_states
-        combine_rows(belief, x, self.evidence)
-        for s in range(n_states):
-            best = best_action(belief, belief, s * n_actions, n_actions)
-            for h in range(len(policy)):
-                policy[h, s] = best
+    def __post_init__(self) -> None:
+        checked_delta(self.delta)
 
-    def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
-        for j in range(len(x)):
-            self.evidence[j, pair] += x[j] * self.log_ratio[next_state]
+    def start(self, problem: Problem) -> AgentSpec:
+        n_states, n_pairs = problem.n_states, problem.n_pairs
+        agent = UCBVIAgent(
+            visits=np.zeros(n_pairs),
+            estimate=np.full((n_states, n_pairs), 1 / n_states),
+            mean_reward=np.zeros(n_pairs),
+            width=np.zeros(n_pairs),
+            reward_bound=np.zeros(n_pairs),
+            delta=float(self.delta),
+            scratch=empty_plan(n_states, problem.n_actions, problem.horizon),
+        )
+        # An untried action beats any tried one.
+        agent.reward_bound[:] = agent.width[:] = problem.horizon + 2 * agent.hoeffding(1.0)
+        return AgentSpec(agent, has_upper_q=True)

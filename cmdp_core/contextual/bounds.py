@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from cmdp_core.contextual.hard import checked_gap
+from cmdp_core.contextual.hard_family import checked_gap
 from cmdp_core.contextual.instances import checked_sizes
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 
 
 def regret_lower_bound(

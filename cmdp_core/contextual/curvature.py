@@ -3,12 +3,13 @@
 The weights W are flattened to w, and J maps w to the m scores at one context x.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from cmdp_core.compiling.jit import compiled, kernel
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled, kernel
 from cmdp_core.numerics.linalg import add_outer, add_rows, combine_rows, dot
 
 
@@ -22,8 +23,12 @@ class Curvature(NamedTuple):
     products: Floats  # (triangle of d,): x_j x_l, for the context last set
     measured: Floats  # (triangle of m,): J A⁻¹ Jᵀ, for the pair last measured
     reach: Floats  # (m, md): J A⁻¹, for the pair last added to
-    gains: Floats  # (m, md) of scratch space
-    by_score: Floats  # (3, m) of scratch space
+    gains: Floats  # (m, md); this and the rest are scratch space
+    contrast: Floats  # (m,)
+    moved: Floats  # (m,)
+    shrink: Floats  # (m,)
+    vector: Floats  # (md,)
+    product: Floats  # (md,)
 
     def set_context(self, x: Floats) -> None:
         for j in range(len(x)):
@@ -38,9 +43,33 @@ class Curvature(NamedTuple):
         """Of scores i and k ≤ i, for the pair last measured. Score m is pinned to 0."""
         return self.measured[in_triangle(i, k)] if i < len(self.reach) else 0.0
 
+    def widths(self, x: Floats, gamma: Floats, scale: float, out: Floats) -> None:
+        """scale · √(γ trace J A⁻¹ Jᵀ)."""
+        self.set_context(x)
+        for pair in range(len(out)):
+            self.measure(pair)
+            trace = 0.0
+            for i in range(len(self.reach)):
+                trace += self.covariance(i, i)
+            out[pair] = scale * math.sqrt(max(gamma[pair], 0.0) * max(trace, 0.0))
+
+    def distance_squared(self, a: Floats, b: Floats, pair: int) -> float:
+        offset, product, dim = self.vector, self.product, a.shape[1]
+        for i in range(len(a)):
+            for j in range(dim):
+                offset[i * dim + j] = b[i, j, pair] - a[i, j, pair]
+        combine_rows(product, offset, self.matrix[pair])
+        return dot(offset, product)
+
+    def matrices(self) -> Floats:
+        return self.matrix
+
+    def inverses(self) -> Floats:
+        return self.inverse
+
     def add(self, pair: int, x: Floats, p: Floats, factor: float) -> None:
         """A += factor · Jᵀ(diag p − ppᵀ)J."""
-        dim, spread = len(x), self.gains[0]
+        dim, spread = len(x), self.vector
         for i in range(len(self.reach)):
             block = slice(i * dim, (i + 1) * dim)
             add_outer(self.matrix[pair, block, block], factor * p[i], x, x)
@@ -65,7 +94,7 @@ class Curvature(NamedTuple):
         Each is one Sherman–Morrison step, which takes shrink · gain gainᵀ from the inverse.
         """
         m, later = len(self.reach), p[-1]
-        r, moved, shrink = self.by_score[0], self.by_score[1], self.by_score[2]
+        r, moved, shrink = self.contrast, self.moved, self.shrink
         for i in range(m - 1, -1, -1):
             gain, weight = self.gains[i], factor * p[i] * later / (p[i] + later)
             for k in range(i, m):
@@ -112,12 +141,16 @@ def new_curvature(m: int, dim: int, n_pairs: int, regularizer: float) -> Curvatu
     identity = np.tile(np.eye(m * dim), (n_pairs, 1, 1))
     form = np.outer(np.eye(dim)[np.tril_indices(dim)], np.eye(m)[np.tril_indices(m)])
     return Curvature(
-        identity * regularizer,
-        identity / regularizer,
-        np.tile(2 * form / regularizer, (n_pairs, 1, 1)),
-        np.zeros(form.shape[0]),
-        np.zeros(form.shape[1]),
-        np.zeros((m, m * dim)),
-        np.zeros((m, m * dim)),
-        np.zeros((3, m)),
+        matrix=identity * regularizer,
+        inverse=identity / regularizer,
+        forms=np.tile(2 * form / regularizer, (n_pairs, 1, 1)),
+        products=np.zeros(form.shape[0]),
+        measured=np.zeros(form.shape[1]),
+        reach=np.zeros((m, m * dim)),
+        gains=np.zeros((m, m * dim)),
+        contrast=np.zeros(m),
+        moved=np.zeros(m),
+        shrink=np.zeros(m),
+        vector=np.zeros(m * dim),
+        product=np.zeros(m * dim),
     )

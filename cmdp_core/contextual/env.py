@@ -1,32 +1,30 @@
 """A contextual MDP: the truth that learners are run against."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from cmdp_core.contextual.episode import World
-from cmdp_core.contextual.gym import gymnasium_start, gymnasium_tables
-from cmdp_core.contextual.knowledge import problem_of
-from cmdp_core.contextual.links import Link, checked_link
-from cmdp_core.contextual.pricing import Oracle, new_oracle, solve_context
-from cmdp_core.contextual.problem import pairs_last
-from cmdp_core.contextual.session import ContextualSession
-from cmdp_core.contextual.your_contexts import ContextReader, refuse_iterator
-from cmdp_core.contextual.your_model import (
+from cmdp_core.contextual.contexts import ContextReader, refuse_iterator
+from cmdp_core.contextual.evaluation import Solution, empty_solution, solve_context
+from cmdp_core.contextual.links import LINKS, Link, LinkFunction, checked_link
+from cmdp_core.contextual.problem import pairs_last, problem_of
+from cmdp_core.contextual.runner import Runner
+from cmdp_core.contextual.simulator import Simulator
+from cmdp_core.inputs import validation
+from cmdp_core.inputs.gym import gymnasium_start, gymnasium_tables
+from cmdp_core.inputs.models import (
     NAMED_AXES,
     axis_names,
     checked_names,
     checked_start,
     checked_tables,
-    checked_weights,
     named_axes,
 )
+from cmdp_core.inputs.tables import Axes
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
-from cmdp_core.runs.tables import Axes
 
 
 class ContextualMDP:
@@ -45,19 +43,13 @@ class ContextualMDP:
 
     def __init__(
         self,
-        link: str | Link,
+        link: str | LinkFunction,
         weights: Any,
         reward_weights: Any,
         *,
         horizon: int,
         contexts: Any = "dirichlet",
-        start: int
-        | str
-        | Sequence[float | str]
-        | Mapping[Any, float]
-        | Floats
-        | Ints
-        | None = None,
+        start: Any = None,
         probe: Any = None,
         norm_bound: float | None = None,
         context_bound: float | None = None,
@@ -76,18 +68,20 @@ class ContextualMDP:
         self.link, self.name = checked_link(link), name
         self.horizon = validation.integer("horizon", horizon)
         self._axes = axes = named_axes(_axes, state_names, action_names, context_names)
-        self.weights = checked_weights(self.link, weights, axes)
+        self.weights = _checked_weights(self.link, weights, axes)
         self.n_states, self.n_actions, _, self.dim = self.weights.shape
         self.reward_weights = axes.read("reward_weights", reward_weights, ("S", "A", "d"))
-        if self.link == "linear" or contexts is None or isinstance(contexts, str):
+        if self.link.on_simplex or contexts is None or isinstance(contexts, str):
             self.reward_weights = validation.unit_interval("reward_weights", self.reward_weights)
         n_floats = 6.0 * self.horizon * self.n_states * self.n_actions
         validation.fits_in_memory("One plan", n_floats, "Lower horizon.")
         self.state_names = axis_names(axes, "S")
         self.action_names = axis_names(axes, "A")
         self.starts, self.start_distribution = checked_start(start, axes)
-        linear, truth = self.link == "linear", (self.link, self.weights, self.reward_weights)
-        self._contexts = ContextReader(contexts, context_bound, linear, self.reward_weights, axes)
+        self._contexts = ContextReader(
+            contexts, context_bound, self.link.on_simplex, self.reward_weights, axes
+        )
+        truth = self.link, self.weights, self.reward_weights
         self.stream, self.context_bound = self._contexts.stream, self._contexts.bound
         self.problem = problem_of(
             *truth, horizon=self.horizon, norm_bound=norm_bound, context_bound=self.context_bound
@@ -128,7 +122,7 @@ class ContextualMDP:
         Base MDP j is the MDP of the corner context e_j, under either link. They may share one R.
         ``reward_range=(low, high)`` turns each reward r into (r − low) / (high − low).
         """
-        link = validation.choice("link", link, ("linear", "logit"))
+        function = LINKS[validation.choice("link", link, LINKS)]
         axes = named_axes(None, *map(options.get, NAMED_AXES.values()))
         p, r = checked_tables(transitions, rewards, reward_range, axes)
         checked_start(options.get("start"), axes)  # before the order of the states is settled
@@ -137,14 +131,9 @@ class ContextualMDP:
                 f"transitions has {len(p)} tables, one for each step, but they cannot depend on "
                 "the step. If they are the base MDPs of contexts, say so: contexts='dirichlet'."
             )
-        if link == "logit":
-            given = p if "d" in axes.sizes else p[0]
-            validation.require(
-                "transitions", given, given > 0, "must be positive for the logit link"
-            )
-            p = np.log(p[..., :-1] / p[..., -1:])
-        weights = np.moveaxis(p, 0, -1), np.moveaxis(r, 0, -1)
-        return cls(link, *weights, horizon=horizon, _axes=axes, **options)
+        scores = np.array(function.scores(p if "d" in axes.sizes else p[0]), ndmin=4)
+        weights = np.moveaxis(scores, 0, -1), np.moveaxis(r, 0, -1)
+        return cls(function, *weights, horizon=horizon, _axes=axes, **options)
 
     @classmethod
     def from_gymnasium(cls, gym_env: Any, *, horizon: int, **options: Any) -> "ContextualMDP":
@@ -164,7 +153,7 @@ class ContextualMDP:
 
     def transitions(self, x: Any) -> Floats:
         """(S, A, S): P(next state | state, action) at context x."""
-        return self._solved(x).moves.reshape(self.n_states, self.n_actions, -1)
+        return self._solved(x).transitions.reshape(self.n_states, self.n_actions, -1)
 
     def rewards(self, x: Any) -> Floats:
         """(S, A): the mean rewards at context x."""
@@ -191,34 +180,53 @@ class ContextualMDP:
         validation.fits_in_memory("These contexts", 4.0 * episodes * self.dim, "Lower episodes.")
         return self.stream.draw(rng, np.arange(episodes))
 
-    def world(self) -> World:
+    def draw_starts(self, rng: np.random.Generator, episodes: Ints) -> Ints:
+        """The start states of the episodes with these indices."""
+        if self.start_distribution is None:
+            return self.starts[episodes % len(self.starts)]
+        return rng.choice(self.n_states, len(episodes), p=self.start_distribution)
+
+    def simulator(self) -> Simulator:
         """Fresh state for the episode loop."""
         n_pairs = self.problem.n_pairs
-        return World(
-            self.problem.link_kernel,
-            pairs_last(self.weights),
-            pairs_last(self.reward_weights[:, :, None]),
-            np.zeros(n_pairs, np.int64),
-            np.zeros((self.dim * self.stream.adversarial, n_pairs)),
-            np.zeros(self.n_states),
+        return Simulator(
+            link=self.problem.link_kernel,
+            weights=pairs_last(self.weights),
+            reward_weights=pairs_last(self.reward_weights[:, :, None]),
+            visits=np.zeros(n_pairs, np.int64),
+            corner_visits=np.zeros((self.dim * self.stream.adversarial, n_pairs)),
+            probabilities=np.zeros(self.n_states),
         )
 
-    def session(self, learner: Any, *, episodes: int, seed: int, frames: int) -> ContextualSession:
-        return ContextualSession(self, learner, episodes, seed, frames)
+    def runner(self, learner: Any, *, episodes: int, seed: int, frames: int) -> Runner:
+        return Runner(self, learner, episodes, seed, frames)
 
     def __repr__(self) -> str:
         sizes = f"S={self.n_states}, A={self.n_actions}, d={self.dim}, H={self.horizon}"
         return f"<{self.name}: {self.link} link, {sizes}>"
 
-    def _solved(self, x: Any) -> Oracle:
-        oracle = new_oracle(self.problem)
-        solve_context(oracle, self.world(), self._contexts.one(x))
-        return oracle
+    def _solved(self, x: Any) -> Solution:
+        solution = empty_solution(self.problem)
+        solve_context(solution, self.simulator(), self._contexts.one(x))
+        return solution
 
     def _usual_context(self, contexts: Any) -> Floats:
         if isinstance(contexts, str) and contexts == "dirichlet" and self.dim > 1:
             return np.pad([0.8, 0.2], (0, self.dim - 2))
         return self.stream.draw(spawn_streams(0).contexts, np.arange(1))[0]
+
+
+def _checked_weights(link: LinkFunction, value: Any, axes: Axes) -> Floats:
+    if link.on_simplex:
+        weights = axes.read("weights", value, ("S", "A", "S", "d"))
+        return np.ascontiguousarray(validation.distributions("weights", weights, axis=2))
+    weights = axes.read("weights", value, ("S", "A", "S − 1", "d"))
+    if weights.shape[2] != len(weights) - 1:
+        raise ValueError(
+            f"weights must have shape (S, A, S − 1, d) for the {link} link, whose last score "
+            f"is 0, not {weights.shape}."
+        )
+    return weights
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.links import Link, checked_link
+from cmdp_core.contextual.links import LinkFunction, checked_link
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 
 
 def checked_sizes(
@@ -61,7 +61,7 @@ def river_swim(*, horizon: int = 20, **options: Any) -> ContextualMDP:
 
 
 def random_cmdp(
-    link: str | Link = "linear",
+    link: str | LinkFunction = "linear",
     *,
     n_states: int = 4,
     n_actions: int = 3,

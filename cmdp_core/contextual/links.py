@@ -1,26 +1,148 @@
-"""Link functions: how scores Wx become next-state probabilities, and where W may lie.
+"""Link functions (eq 1): how the scores Wx become next-state probabilities, and where W may lie.
 
-All weights here have the shape (m, d, S·A). The linear link has m = S rows. The others have
-m = S − 1, because the last state's score is pinned to 0.
+A link is two things: a ``LinkFunction``, which carries its facts, and a ``LinkKernel``, which
+compiled code calls. There, weights have the shape (m, d, S·A).
 """
 
-import weakref
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-import numba
 import numpy as np
 
+from cmdp_core.compiling.callbacks import call_python, callback_of, handle_of
+from cmdp_core.compiling.jit import compiled, kernel
+from cmdp_core.contextual.assumptions import check_curvature
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import allocating_entry, compiled, kernel
 from cmdp_core.numerics.linalg import combine_rows, fill, multiply, softmax, softmax_columns
 from cmdp_core.numerics.projections import project_on_balls, project_on_simplices
-from cmdp_core.runs import validation
+
+
+class LinkFunction:
+    """The facts of a link whose last score is pinned to 0, and whose rows of W lie in a ball."""
+
+    on_simplex = False  # must the contexts be distributions?
+
+    def probabilities(self, scores: Floats) -> Floats:
+        """∇Φ: (…, S) probabilities from (…, m) scores."""
+        raise NotImplementedError
+
+    def curvature(self, n_states: int, score_bound: float) -> tuple[float, float]:
+        """α and β of Assumptions 2.1 and 2.2, where no score exceeds ``score_bound`` in size."""
+        raise NotImplementedError
+
+    def check(self, n_states: int, score_bound: float) -> None:
+        """Refuse a model in which ``curvature`` is seen to be false."""
+
+    def kernel(self, norm_bound: float) -> "LinkKernel":
+        raise NotImplementedError
+
+    def n_rows(self, n_states: int) -> int:
+        """m, the number of rows of W."""
+        return n_states - 1
+
+    def initial_weights(self, n_states: int, dim: int) -> Floats:
+        """W₁."""
+        return np.zeros((n_states - 1, dim))
+
+    def own_norm_bound(self, dim: int) -> float | None:
+        """The B that the link sets by itself, if it does."""
+        return None
+
+    def distance_squared(self, n_states: int, dim: int, norm_bound: float) -> float:
+        """The largest ‖W − W₁‖² of feasible weights."""
+        return (n_states - 1) * norm_bound**2
+
+    def norm_squared(self, dim: int, distance_squared: float) -> float:
+        """A bound on ‖W‖² for feasible weights that lie so close to W₁."""
+        return distance_squared
+
+    def diameter(self, n_states: int, dim: int, norm_bound: float) -> float:
+        """The largest distance between feasible weights."""
+        return 2 * norm_bound * math.sqrt(n_states - 1)
+
+    def project(self, weights: Floats, matrix: Floats, norm_bound: float) -> None:
+        """Overwrite (m, d) ``weights`` with the nearest feasible ones in the norm of ``matrix``."""
+        project_on_balls(weights, matrix, norm_bound)
+
+
+class LinearLink(LinkFunction, str):
+    """Example 2.5: p = Wx, and each column of W is a distribution. It equals "linear"."""
+
+    on_simplex = True
+
+    def probabilities(self, scores: Floats) -> Floats:
+        return scores
+
+    def scores(self, probabilities: Floats) -> Floats:
+        return probabilities
+
+    def curvature(self, n_states: int, score_bound: float) -> tuple[float, float]:
+        return 1.0, 1.0
+
+    def kernel(self, norm_bound: float) -> "LinkKernel":
+        return LinearKernel(norm_bound)
+
+    def n_rows(self, n_states: int) -> int:
+        return n_states
+
+    def initial_weights(self, n_states: int, dim: int) -> Floats:
+        """The paper starts from 0, which is no distribution."""
+        return np.full((n_states, dim), 1 / n_states)
+
+    def own_norm_bound(self, dim: int) -> float | None:
+        return math.sqrt(dim)
+
+    def distance_squared(self, n_states: int, dim: int, norm_bound: float) -> float:
+        return dim * (1 - 1 / n_states)
+
+    def norm_squared(self, dim: int, distance_squared: float) -> float:
+        return dim
+
+    def diameter(self, n_states: int, dim: int, norm_bound: float) -> float:
+        return math.sqrt(2 * dim)
+
+    def project(self, weights: Floats, matrix: Floats, norm_bound: float) -> None:
+        """First onto the plane where columns sum to 1, which is the same step in any norm."""
+        weights += (1 - weights.sum(0)) / len(weights)
+        if weights.min() < 0:
+            project_on_simplices(weights, matrix, np.linalg.inv(matrix).astype(float))
+
+
+class LogitLink(LinkFunction, str):
+    """Example 2.4: p = softmax(Wx, 0). It equals "logit"."""
+
+    def probabilities(self, scores: Floats) -> Floats:
+        pinned = np.zeros((*scores.shape[:-1], scores.shape[-1] + 1))
+        pinned[..., :-1] = scores
+        odds = np.exp(pinned - pinned.max(-1, keepdims=True))
+        return odds / odds.sum(-1, keepdims=True)
+
+    def scores(self, probabilities: Floats) -> Floats:
+        rule = "must be positive for the logit link"
+        validation.require("transitions", probabilities, probabilities > 0, rule)
+        return np.log(probabilities[..., :-1] / probabilities[..., -1:])
+
+    def curvature(self, n_states: int, score_bound: float) -> tuple[float, float]:
+        if score_bound > 50:
+            raise ValueError(
+                "For the logit link norm_bound × context_bound must be at most 50, not "
+                f"{score_bound:g}: α falls exponentially with it. Centre and scale the contexts."
+            )
+        return logit_alpha(n_states, score_bound), 1.0
+
+    def kernel(self, norm_bound: float) -> "LinkKernel":
+        return LogitKernel(norm_bound)
+
+
+LINEAR, LOGIT = LinearLink("linear"), LogitLink("logit")
+LINKS: dict[str, LinearLink | LogitLink] = {"linear": LINEAR, "logit": LOGIT}
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class Link(LinkFunction):
     """Your own link. ``mean`` maps S − 1 scores to S probabilities.
 
     Its first S − 1 outputs must be the gradient of a function that is ``alpha``-strongly convex
@@ -39,6 +161,8 @@ class Link:
 
     def probabilities(self, scores: Floats) -> Floats:
         """``mean(scores)``, checked to be a distribution."""
+        if scores.ndim > 1:
+            return np.apply_along_axis(self.probabilities, -1, scores)
         result = self.mean(scores.copy())
         try:
             result = quick = np.array(result, dtype=np.float64).ravel()
@@ -49,12 +173,27 @@ class Link:
         name = f"mean({scores.round(4).tolist()})"
         return validation.distributions(name, validation.array(name, result, (len(scores) + 1,)))
 
+    def curvature(self, n_states: int, score_bound: float) -> tuple[float, float]:
+        return float(self.alpha), float(self.beta)
+
+    def check(self, n_states: int, score_bound: float) -> None:
+        check_curvature(self.probabilities, self.alpha, self.beta, n_states - 1, score_bound)
+
+    def kernel(self, norm_bound: float) -> "LinkKernel":
+        return PythonKernel(norm_bound, handle_of(self))
+
+    def call_back(self, scores: Floats) -> None:
+        """``LinkKernel.activate``, as compiled code calls it back."""
+        scores[:] = self.probabilities(scores[:-1])
+
     def __str__(self) -> str:
         return "custom"
 
 
-def checked_link(link: Any) -> str | Link:
-    return link if isinstance(link, Link) else validation.choice("link", link, ("linear", "logit"))
+def checked_link(link: Any) -> LinkFunction:
+    if isinstance(link, LinkFunction):
+        return link
+    return LINKS[validation.choice("link", link, LINKS)]
 
 
 def logit_alpha(n_states: int, score_bound: float) -> float:
@@ -86,9 +225,7 @@ class LinkKernel(Protocol):
 
 
 @compiled
-class LinearLink(NamedTuple):
-    """Example 2.5: p = Wx, and each column of W is a distribution."""
-
+class LinearKernel(NamedTuple):
     norm_bound: float
 
     def activate(self, scores: Floats) -> None:
@@ -108,9 +245,7 @@ class LinearLink(NamedTuple):
 
 
 @compiled
-class LogitLink(NamedTuple):
-    """Example 2.4: p = softmax(Wx, 0), and each row of W lies in a ball."""
-
+class LogitKernel(NamedTuple):
     norm_bound: float
 
     def activate(self, scores: Floats) -> None:
@@ -126,14 +261,14 @@ class LogitLink(NamedTuple):
 
 
 @compiled
-class PythonLink(NamedTuple):
+class PythonKernel(NamedTuple):
     """A user's ``Link``. Compiled code calls back into Python for its mean alone."""
 
     norm_bound: float
     handle: int
 
     def activate(self, scores: Floats) -> None:
-        _call_your_link(self.handle, scores)
+        call_python(self.handle, (scores,))
 
     def activate_all(self, scores: Floats) -> None:
         for pair in range(scores.shape[1]):
@@ -144,27 +279,7 @@ class PythonLink(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A handle means nothing to a copy, or in another process."""
-        return link_kernel, (_python_links[self.handle], self.norm_bound)
-
-
-_python_links: weakref.WeakValueDictionary[int, Link] = weakref.WeakValueDictionary()
-
-
-def link_kernel(link: str | Link, norm_bound: float) -> LinkKernel:
-    if isinstance(link, Link):
-        _python_links[id(link)] = link
-        return PythonLink(norm_bound, id(link))
-    return LinearLink(norm_bound) if link == "linear" else LogitLink(norm_bound)
-
-
-def _evaluate(handle: int, scores: Floats) -> None:
-    scores[:] = _python_links[handle].probabilities(scores[:-1])
-
-
-@allocating_entry
-def _call_your_link(handle: int, scores: Floats) -> None:
-    with numba.objmode():
-        _evaluate(handle, scores)
+        return Link.kernel, (callback_of(self.handle), self.norm_bound)
 
 
 @kernel

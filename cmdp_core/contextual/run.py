@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.runs import validation
 from cmdp_core.runs.run import Run
 
 

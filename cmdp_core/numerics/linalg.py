@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from cmdp_core.compiling.jit import kernel, vector_kernel
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import kernel, vector_kernel
 
 
 @kernel

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from cmdp_core.compiling.jit import compiled, entry, kernel
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import compiled, entry, kernel
 from cmdp_core.numerics.linalg import add_rows
 
 TIE = 1e-12
@@ -24,12 +24,12 @@ class Plan(NamedTuple):
     """What a backward induction fills."""
 
     q: Floats  # (H, S·A)
-    preference: Floats  # (H, S·A), decides between actions whose q is equal
+    tie_break: Floats  # (H, S·A), decides between actions whose q is equal
     values: Floats  # (H + 1, S)
 
 
 def empty_plan(n_states: int, n_actions: int, horizon: int) -> Plan:
-    """A plan with no preferences beyond q."""
+    """A plan with no tie-break but the order of the actions."""
     q = np.zeros((horizon, n_states * n_actions))
     return Plan(q, q, np.zeros((horizon + 1, n_states)))
 
@@ -55,17 +55,17 @@ class Tables(NamedTuple):
 
 
 @kernel
-def best_action(q: Floats, preference: Floats, first: int, n_actions: int) -> int:
+def best_action(q: Floats, tie_break: Floats, first: int, n_actions: int) -> int:
     """The action with the largest q; among equals the preferred one, and then the first."""
-    best, top, liking = 0, q[first], preference[first]
+    best, top, preferred = 0, q[first], tie_break[first]
     for a in range(1, n_actions):
-        best = a if preference[first + a] > liking + TIE else best
-        top, liking = max(top, q[first + a]), max(liking, preference[first + a])
+        best = a if tie_break[first + a] > preferred + TIE else best
+        top, preferred = max(top, q[first + a]), max(preferred, tie_break[first + a])
     if q[first + best] < top - TIE:  # seldom: the preferred action is not among the best
-        liking = -np.inf
+        preferred = -np.inf
         for a in range(n_actions):
-            if q[first + a] >= top - TIE and preference[first + a] > liking + TIE:
-                best, liking = a, preference[first + a]
+            if q[first + a] >= top - TIE and tie_break[first + a] > preferred + TIE:
+                best, preferred = a, tie_break[first + a]
     return best
 
 
@@ -93,7 +93,7 @@ def backward_induction(model: Model, plan: Plan, policy: Policy, improve: bool) 
         model.backup(h, plan)
         for s in range(n_states):
             if improve:
-                best = best_action(plan.q[h], plan.preference[h], s * n_actions, n_actions)
+                best = best_action(plan.q[h], plan.tie_break[h], s * n_actions, n_actions)
                 if policy.ndim == 2:
                     policy[h, s] = best
                 else:

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from cmdp_core.compiling.jit import allocating_entry, kernel
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import allocating_entry, kernel
 from cmdp_core.numerics.linalg import add_rows, dot, factorize, multiply, solve_factorized
 
 

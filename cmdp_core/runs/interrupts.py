@@ -1,9 +1,10 @@
 """Compiled code does not hear Ctrl-C. Cut long work short enough, and stop at a safe moment."""
 
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,14 +12,20 @@ CHUNK_SECONDS = 0.05
 """Progress is reported, and Ctrl-C is heard, about this often."""
 
 
-def chunks(length: int) -> Iterator[slice]:
-    """Cut 0 to ``length`` into parts, each sized by how long the caller took over the last."""
+def chunks(
+    length: int, *, longest: int = sys.maxsize, stops: Sequence[int] = ()
+) -> Iterator[slice]:
+    """Cut 0 to ``length`` into parts, each sized by how long the caller took over the last.
+
+    A part also ends at each of the rising ``stops``.
+    """
     first, size = 0, 16
-    while first < length:
-        began, part = time.perf_counter(), slice(first, min(length, first + size))
-        yield part
-        rate = (part.stop - first) / (time.perf_counter() - began + 1e-9)
-        first, size = part.stop, max(1, int(CHUNK_SECONDS * rate))
+    for stop in [*stops, length]:
+        while first < stop:
+            began, part = time.perf_counter(), slice(first, min(stop, first + min(size, longest)))
+            yield part
+            rate = (part.stop - first) / (time.perf_counter() - began + 1e-9)
+            first, size = part.stop, max(1, int(CHUNK_SECONDS * rate))
 
 
 @contextmanager

@@ -1,11 +1,12 @@
 """What every learner declares, and the two learners that run on either kind of environment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from typing import Any
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 
 
 class Standing(StrEnum):
@@ -33,12 +34,21 @@ class Greedy:
     standing = Standing.HEURISTIC
 
 
-def label_of(learner: Any) -> str:
+def label_of(learner: Any, default: str = "Your learner") -> str:
     """The name for legends and tables; a user's class goes by its own name."""
     if isinstance(learner, partial):
         options = ", ".join(f"{name}={value}" for name, value in learner.keywords.items())
-        return label_of(learner.func) + (f" ({options})" if 0 < len(options) <= 40 else "")
-    return str(getattr(learner, "label", None) or getattr(learner, "__name__", "Your learner"))
+        return label_of(learner.func, default) + (f" ({options})" if 0 < len(options) <= 40 else "")
+    name = str(getattr(learner, "label", None) or getattr(learner, "__name__", default))
+    return default if name == "<lambda>" else name
+
+
+def distinct(labels: Sequence[str]) -> list[str]:
+    """Labels that are alike get a number, in their order."""
+    return [
+        f"{label} #{labels[: i + 1].count(label)}" if labels.count(label) > 1 else label
+        for i, label in enumerate(labels)
+    ]
 
 
 def standing_of(learner: Any) -> Standing:
@@ -46,7 +56,7 @@ def standing_of(learner: Any) -> Standing:
     return getattr(learner, "standing", Standing.YOURS)
 
 
-def build_yours(
+def build_python_learner(
     learner: Any, problem: Any, rng: Any, methods: dict[str, tuple[str, ...]], built_in: str
 ) -> Any:
     """``learner(problem, rng)``, checked to have ``methods`` that take these arguments."""

@@ -1,20 +1,17 @@
-"""Run a learner on an environment, in chunks, and keep frames along the way."""
+"""Run a learner on an environment, in batches, and keep frames along the way."""
 
-import time
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.numerics.progress import task
-from cmdp_core.runs import validation
+from cmdp_core.runs.interrupts import chunks
 from cmdp_core.runs.learners import label_of
 from cmdp_core.runs.run import Run
 
 AnyRun = TypeVar("AnyRun", bound=Run, covariant=True)
-
-CHUNK_SECONDS = 0.05
-"""Progress is reported, and Ctrl-C is heard, about this often."""
 
 
 class Streams(NamedTuple):
@@ -30,10 +27,10 @@ def spawn_streams(seed: int) -> Streams:
     return Streams(*np.random.default_rng(seed).spawn(4))
 
 
-class Session(Protocol[AnyRun]):
-    """A run in progress. Its result must not depend on how the episodes are cut into chunks."""
+class Runner(Protocol[AnyRun]):
+    """A run in progress. Its result must not depend on how the episodes are cut into batches."""
 
-    max_chunk: int
+    max_batch: int
 
     def advance(self, first: int, stop: int) -> None:
         """Play episodes ``first`` to ``stop - 1``."""
@@ -45,7 +42,7 @@ class Session(Protocol[AnyRun]):
 
 
 class Environment(Protocol[AnyRun]):
-    def session(self, learner: Any, *, episodes: int, seed: int, frames: int) -> Session[AnyRun]:
+    def runner(self, learner: Any, *, episodes: int, seed: int, frames: int) -> Runner[AnyRun]:
         """Build fresh state for one run, or refuse a learner or a size that cannot run."""
 
 
@@ -70,22 +67,19 @@ def simulate(
     ``learner`` is a built-in one, such as ``GLORL()``, or a class of your own.
     ``frames`` is how many pictures of the learner to keep, for ``watch``; 0 keeps none.
     """
-    if not hasattr(env, "session"):
+    if not hasattr(env, "runner"):
         raise ValueError(f"env must be an environment, such as river('linear'), not {env!r}.")
     episodes = validation.integer("episodes", episodes)
     seed = validation.integer("seed", seed, 0)
     schedule = frame_schedule(episodes, validation.integer("frames", frames, 0, 10_000)).tolist()
-    session = env.session(learner, episodes=episodes, seed=seed, frames=len(schedule))
-    played, chunk = 0, 64
+    runner = env.runner(learner, episodes=episodes, seed=seed, frames=len(schedule))
+    marks = set(schedule)
     with task(label_of(learner)) as report:
-        for mark in schedule or [episodes]:
-            while played < mark:
-                stop = min(mark, played + chunk, played + session.max_chunk)
-                began = time.perf_counter()
-                session.advance(played, stop)
-                rate = (stop - played) / (time.perf_counter() - began + 1e-9)
-                played, chunk = stop, max(1, int(CHUNK_SECONDS * rate))
-                report(played / episodes)
-            if schedule:
-                session.snapshot(played)
-    return session.finish()
+        if 0 in marks:
+            runner.snapshot(0)
+        for part in chunks(episodes, longest=runner.max_batch, stops=schedule):
+            runner.advance(part.start, part.stop)
+            if part.stop in marks:
+                runner.snapshot(part.stop)
+            report(part.stop / episodes)
+    return runner.finish()

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
+from cmdp_core.contextual.hard_family import HardInstance
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Uniform
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.parallel import parallel_array, require_room
@@ -91,7 +92,8 @@ def _are_alike(family: Sequence[Any]) -> bool:
     """Do the members differ only in which action is hidden? Then uniform play cannot tell."""
     first = np.sort(family[0].weights, axis=1)
     return all(
-        (env.name, env.horizon) == ("Hard instance", family[0].horizon)
+        isinstance(env, HardInstance)
+        and env.horizon == family[0].horizon
         and np.array_equal(np.sort(env.weights, axis=1), first)
         for env in family
     )

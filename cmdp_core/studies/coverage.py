@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.special import softmax
 
 from cmdp_core.contextual.contexts import named_stream
-from cmdp_core.contextual.hand_fed import Estimator
-from cmdp_core.contextual.links import Link, checked_link
+from cmdp_core.contextual.estimators import TransitionEstimator
+from cmdp_core.contextual.links import LinkFunction, checked_link
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.progress import task
-from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import spawn_streams
 from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.parallel import parallel_array
@@ -51,18 +50,18 @@ class Coverage(NamedTuple):
         return (self.worst > radius_scale).sum(axis=0)
 
 
-def next_state_laws(link: str | Link, weights: Floats, contexts: Floats) -> Floats:
+def next_state_laws(link: str | LinkFunction, weights: Floats, contexts: Floats) -> Floats:
     """(…, n, S): the law of the next state for ``weights`` (…, m, d) at ``contexts`` (n, d)."""
-    link, scores = checked_link(link), contexts @ np.swapaxes(weights, -1, -2)
-    if isinstance(link, Link):
-        return np.apply_along_axis(link.probabilities, -1, scores)
-    if link == "linear":
-        return scores
-    return softmax(np.insert(scores, scores.shape[-1], 0.0, axis=-1), axis=-1)
+    return checked_link(link).probabilities(contexts @ np.swapaxes(weights, -1, -2))
 
 
 def draw_samples(
-    link: str | Link, weights: Any, *, samples: int, contexts: str = "dirichlet", seed: int = 0
+    link: str | LinkFunction,
+    weights: Any,
+    *,
+    samples: int,
+    contexts: str = "dirichlet",
+    seed: int = 0,
 ) -> Samples:
     """Contexts from a named stream, and next states from the true (m, d) ``weights``.
 
@@ -77,14 +76,16 @@ def draw_samples(
     return samples_at(link, weights, x, streams.noise)
 
 
-def samples_at(link: str | Link, weights: Floats, contexts: Floats, rng: Generator) -> Samples:
+def samples_at(
+    link: str | LinkFunction, weights: Floats, contexts: Floats, rng: Generator
+) -> Samples:
     """Draw a next state for each context."""
     below = next_state_laws(link, weights, contexts).T[:-1].cumsum(axis=0)
     return Samples(contexts, (below <= rng.random(len(contexts))).sum(axis=0))
 
 
 def follow(
-    estimator: Estimator, samples: Samples, weights: Floats, counts: Ints, *, row: int = 0
+    estimator: TransitionEstimator, samples: Samples, weights: Floats, counts: Ints, *, row: int = 0
 ) -> History:
     """Feed a fresh ``estimator``, and look at it after each of the rising ``counts`` of samples."""
     moments = []
@@ -101,7 +102,7 @@ def follow(
 
 
 def coverage(
-    new_estimator: Callable[[], Estimator],
+    new_estimator: Callable[[], TransitionEstimator],
     weights: Any,
     counts: Any,
     *,
@@ -118,7 +119,7 @@ def coverage(
 
     def largest(run_seed: int) -> Floats:
         estimator = new_estimator()
-        link = estimator.family.link
+        link = estimator.glm.link
         data = draw_samples(link, weights, samples=counts[-1], contexts=contexts, seed=run_seed)
         return np.maximum.reduceat(estimator.track(*data, weights), np.append(0, counts[:-1]))
 

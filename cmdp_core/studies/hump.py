@@ -10,9 +10,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from cmdp_core.contextual.bounds import regret_lower_bound, tuned_gap
-from cmdp_core.contextual.hard import Informed, hard_family
+from cmdp_core.contextual.hard_family import Informed, hard_family
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
 from cmdp_core.studies.averages import family_regret
 from cmdp_core.studies.exponents import Exponent, fit_exponent
 from cmdp_core.studies.parallel import parallel_map

@@ -10,9 +10,9 @@ import joblib
 import numpy as np
 from joblib.parallel import ThreadingBackend, get_active_backend
 
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import current_listener, listening, task
-from cmdp_core.runs import validation
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

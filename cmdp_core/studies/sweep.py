@@ -3,6 +3,7 @@
 import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +12,12 @@ import numpy as np
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.instances import invest, ring
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.contextual.hard import hard_instance
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.contextual.glorl import GLORL
+from cmdp_core.contextual.hard_family import hard_instance
 from cmdp_core.contextual.instances import random_cmdp, river
-from cmdp_core.contextual.learners import GLORL
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
+from cmdp_core.runs.learners import distinct, label_of
 from cmdp_core.runs.run import Run
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.parallel import parallel_map
@@ -37,21 +40,41 @@ def final_regret(
 ) -> Run:
     """The default experiment: one run of ``learner``, by default the paper's algorithm.
 
-    ``env`` is a name in ``INSTANCES``, or an environment. Each further setting goes to the default
-    learner if it takes it, and else to the named instance. A random instance is drawn anew for
-    each seed, so that an interval over seeds covers that draw too.
+    ``env`` is a name in ``INSTANCES``, or an environment. Each further setting goes to the named
+    instance if it takes it, and else to the learner. A random instance is drawn anew for each
+    seed, so that an interval over seeds covers that draw too.
     """
-    taken = {*inspect.signature(GLORL).parameters, *inspect.signature(LinExp3).parameters}
-    options = {name: settings.pop(name) for name in taken & settings.keys() if learner is None}
     if isinstance(env, str):
         build = INSTANCES[validation.choice("env", env, INSTANCES)]
-        drawn = {"seed": seed} if "seed" in inspect.signature(build).parameters else {}
-        env = build(**settings, **drawn)
-    elif settings:
-        raise ValueError(f"env is already built, so it cannot take {', '.join(settings)}.")
+        given = settings | {"seed": seed}
+        taken = _arguments_of(build) & given.keys()
+        settings = {name: value for name, value in settings.items() if name not in taken}
+        env = build(**{name: given[name] for name in taken})
     if learner is None:
-        learner = LinExp3(**options) if isinstance(env, LinearMDP) else GLORL(**options)
+        learner = LinExp3() if isinstance(env, LinearMDP) else GLORL()
+    learner = _with_settings(learner, settings) if settings else learner
     return simulate(env, learner, episodes=episodes, seed=seed, frames=0)
+
+
+def _arguments_of(build: Callable[..., Any]) -> set[str]:
+    """A contextual instance hands its further ``options`` on to ``ContextualMDP``."""
+    names = {*inspect.signature(build).parameters}
+    return names | {*inspect.signature(ContextualMDP).parameters} if "options" in names else names
+
+
+def _with_settings(learner: Any, settings: dict[str, Any]) -> Any:
+    """A user's class gets them as keywords; a built-in learner is copied with them."""
+    try:
+        if not callable(learner):
+            return replace(learner, **settings)
+        inspect.signature(learner).bind_partial("problem", "rng", **settings)
+        return partial(learner, **settings)
+    except TypeError as error:
+        cause = str(error).split(") ")[-1]
+        raise ValueError(
+            f"Neither env nor {label_of(learner)} takes all of {', '.join(settings)}: {cause}. "
+            "An env that is already built takes no settings."
+        ) from None
 
 
 def sweep(
@@ -67,6 +90,7 @@ def sweep(
     A setting given as a list, tuple, range or 1-D array is varied, and any other is fixed. The
     experiment returns a run (its final ``regret`` is kept), a number (``value``) or a dict of
     numbers. A cell that raises has the message in ``error``. ``workers=-1`` uses every core.
+    Learners and functions stand in the table by their labels.
     """
     import pandas as pd
 
@@ -80,12 +104,24 @@ def sweep(
     size = np.prod([float(len(values)) for values in grid.values()])
     validation.integer("The number of cells in the grid", int(size), 1, MAX_CELLS)
     grid = {name: _plain(values) for name, values in grid.items()}
-    cells = [dict(zip(grid, cell, strict=True)) for cell in itertools.product(*grid.values())]
     job = partial(_run_cell, experiment, settings)
-    results = parallel_map(job, cells, label="Sweep", workers=workers, portable=True)
-    table = pd.DataFrame([cell | result for cell, result in zip(cells, results, strict=True)])
+    results = parallel_map(job, _cells(grid), label="Sweep", workers=workers, portable=True)
+    rows = _cells({name: _named(values) for name, values in grid.items()})
+    table = pd.DataFrame([row | result for row, result in zip(rows, results, strict=True)])
     table["error"] = table.pop("error")
     return table
+
+
+def _cells(grid: dict[str, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(grid, cell, strict=True)) for cell in itertools.product(*grid.values())]
+
+
+def _named(values: Any) -> Any:
+    if not any(callable(value) or hasattr(value, "label") for value in values):
+        return values
+    return distinct(
+        [label_of(value, "lambda" if callable(value) else str(value)) for value in values]
+    )
 
 
 def _is_varied(values: Any) -> bool:

@@ -7,7 +7,7 @@ its light or dark form.
 
 from typing import NamedTuple
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 
 HUES = {  # on a light background, on a dark one
     "ink": ("#1b2230", "#eef1f6"),

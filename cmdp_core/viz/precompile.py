@@ -12,8 +12,8 @@ from typing import Any
 import psutil
 
 import cmdp_core as cc
-from cmdp_core.contextual.set_options import ONLINE_LEARNERS
-from cmdp_core.numerics.compile_cache import cache_folder
+from cmdp_core.compiling.compile_cache import cache_folder
+from cmdp_core.contextual.conversion import ONLINE_LEARNERS
 
 
 def _finished_mark() -> Path:

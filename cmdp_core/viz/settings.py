@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import Setting
 

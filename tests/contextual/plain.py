@@ -1,6 +1,6 @@
-"""Slow, plain NumPy versions of every recursion, written from the formulas in the docs.
+"""Independent answers: general solvers, textbook recursions, and the tight logit set written out.
 
-They share no code with the library, keep whole histories, and invert matrices afresh.
+The other sets, and Algorithm 1, are in ``cmdp_core.listings``.
 """
 
 import math
@@ -8,6 +8,8 @@ import math
 import numpy as np
 from scipy.optimize import brentq, nnls
 from scipy.special import softmax
+
+from cmdp_core import listings
 
 
 def mean(link, weights, x):
@@ -43,186 +45,77 @@ def norm(x, matrix):
     return math.sqrt(x @ np.linalg.solve(matrix, x))
 
 
-class Set:
-    def __init__(self, family, delta, lam=1.0):
-        self.f, self.delta, self.lam = family, delta, lam
-        self.W, self.Z, self.t = family.initial_weights, lam * np.eye(family.dim), 0
-
-    def error(self, x, y):
-        return (mean(self.f.link, self.W, x) - np.eye(self.f.n_states)[y])[: len(self.W)]
-
-    def distance_squared(self, weights):
-        return np.trace((weights - self.W) @ self.Z @ (weights - self.W).T)
-
-    def upper(self, x, values):
-        width = self.f.beta * math.sqrt(self.f.n_states * self.gamma) * norm(x, self.Z)
-        return mean(self.f.link, self.W, x) @ values + np.abs(values).max() * width
-
-
-class Newton(Set):
-    def __init__(self, family, delta, lam=1.0, eta=None, support=None):
-        super().__init__(family, delta, lam)
-        self.eta = eta or 2 / family.alpha
-        self.mask = 1.0 if support is None else np.isin(np.arange(family.dim), support)
-        self.regret_bound = lam * family.distance_squared / (2 * self.eta)
-
-    def update(self, x, y):
-        g, x, self.t = self.error(x, y), x * self.mask, self.t + 1
-        self.Z = self.Z + self.eta * self.f.alpha / 2 * np.outer(x, x)
-        step = self.W - self.eta * np.outer(g, np.linalg.solve(self.Z, x))
-        self.W = project(self.f.link, step, self.Z, self.f.norm_bound)
-        self.regret_bound += self.eta / 2 * (g @ g) * norm(x, self.Z) ** 2
-
-    @property
-    def gamma(self):
-        t, alpha, bound = max(self.t, 1), self.f.alpha, self.f.norm_bound * self.f.context_bound
-        tau = math.log(2 * max(1, math.ceil(2 * math.log(t))) * t**2 / self.delta)
-        log_det = np.linalg.slogdet(self.Z / self.lam)[1]
-        bracket = (4 / alpha + 8 * bound / 3) * tau + 4 / alpha * log_det
-        return self.lam * self.f.distance_squared + 8 * self.eta * bound + 2 * self.eta * bracket
-
-
-class Gradient(Set):
-    paid = 0.0
-
-    def update(self, x, y):
-        f, g, self.t = self.f, self.error(x, y), self.t + 1
-        diameter = math.sqrt(2 * f.dim if f.link == "linear" else 4 * f.n_rows * f.norm_bound**2)
-        eta = diameter / (2 * f.context_bound * math.sqrt(self.t))
-        self.W = project(f.link, self.W - eta * np.outer(g, x), np.eye(f.dim), f.norm_bound)
-        self.paid += eta / 2 * (g @ g) * (x @ x)
-        self.regret_bound = diameter**2 / (2 * eta) + self.paid
-
-
-class Conversion(Set):
-    def __init__(self, family, delta, lam=1.0, learner=None):
-        super().__init__(family, delta, lam)
-        self.learner = learner or Newton(family, delta, lam)
-        self.X, self.C, self.W = np.zeros((0, family.dim)), np.zeros((0, family.n_rows)), 0 * self.W
-
-    def update(self, x, y):
-        self.X, self.C = np.vstack([self.X, x]), np.vstack([self.C, self.learner.W @ x])
-        self.learner.update(x, y)
-        self.Z = self.lam * np.eye(len(x)) + self.X.T @ self.X
-        self.W = self.C.T @ self.X @ np.linalg.inv(self.Z)
-
-    @property
-    def gamma(self):
-        f, delta, b = self.f, self.delta, self.learner.regret_bound if len(self.X) else 0
-        root = math.sqrt(4 + 8 * b / f.alpha + 16 / (f.alpha**4 * delta**2))
-        prime = 1 + 4 * b / f.alpha + 8 / f.alpha**2 * math.log(root / delta)
-        prior = self.lam * (f.dim if f.link == "linear" else f.distance_squared)
-        return prime + prior - ((self.C**2).sum() - (self.W * (self.C.T @ self.X)).sum())
-
-
-class TightLinear(Set):
-    def __init__(self, family, delta, lam=1.0):
-        super().__init__(family, delta, lam)
-        self.gamma = lam * family.distance_squared + math.log(1 / delta)
-
-    def update(self, x, y):
-        g, self.Z = self.error(x, y), self.Z + np.outer(x, x)
-        self.W = self.W - np.outer(g, np.linalg.solve(self.Z, x))
-        self.gamma += (g @ g) * norm(x, self.Z) ** 2
-
-    def upper(self, x, values):
-        width = math.sqrt(self.gamma) * norm(x, self.Z)
-        return values @ self.W @ x + width * np.linalg.norm(values - values.mean())
-
-
-class TightLogit(Set):
-    def __init__(self, family, delta, lam=1.0):
-        super().__init__(family, delta, lam)
-        self.Z = lam * np.eye(self.W.size)
-        self.gamma = lam * family.distance_squared + 2 * math.log(1 / delta)
+class TightLogit:
+    def __init__(self, problem, delta, regularizer=1.0):
+        self.problem, self.center = problem, problem.initial_weights
+        self.matrix = regularizer * np.eye(self.center.size)
+        self.radius_squared = regularizer * problem.distance_squared + 2 * math.log(1 / delta)
 
     def widths(self, x):
-        J = np.vstack([np.kron(np.eye(len(self.W)), x), np.zeros(self.W.size)])
+        J = np.vstack([np.kron(np.eye(len(self.center)), x), np.zeros(self.center.size)])
         differences = J[:, None] - J
-        squares = np.einsum("ija,ab,ijb->ij", differences, np.linalg.inv(self.Z), differences)
-        return J, np.sqrt(max(self.gamma, 0) * squares)
+        squares = np.einsum("ija,ab,ijb->ij", differences, np.linalg.inv(self.matrix), differences)
+        return J, np.sqrt(max(self.radius_squared, 0) * squares)
 
     def update(self, x, y):
-        (J, width), n = self.widths(x), self.f.n_states
-        L = np.append(np.full(n - 1, self.f.norm_bound * np.linalg.norm(x)), 0)
-        z = np.clip(J @ self.W.ravel(), -L, L)
-        e, p = J @ self.W.ravel() - z, softmax(z)
+        (J, width), n, w = self.widths(x), self.problem.n_states, self.center.ravel()
+        L = np.append(np.full(n - 1, self.problem.norm_bound * np.linalg.norm(x)), 0)
+        z = np.clip(J @ w, -L, L)
+        e, p = J @ w - z, softmax(z)
         g = p - np.eye(n)[y]
         spans = np.minimum(e[:, None] - e + width, (L - z)[:, None] + L + z)
         s = spans[~np.eye(n, dtype=bool)].max()
         G = (1 if s < 1e-6 else 2 * (math.expm1(-s) + s) / s**2) * (np.diag(p) - np.outer(p, p))
-        self.Z, v = self.Z + J.T @ G @ J, J.T @ (g + G @ e)
-        self.W = self.W - np.linalg.solve(self.Z, v).reshape(self.W.shape)
-        self.gamma += norm(v, self.Z) ** 2 - 2 * g @ e - e @ G @ e
-
-    def distance_squared(self, weights):
-        return (weights - self.W).ravel() @ self.Z @ (weights - self.W).ravel()
+        self.matrix, v = self.matrix + J.T @ G @ J, J.T @ (g + G @ e)
+        self.center = self.center - np.linalg.solve(self.matrix, v).reshape(self.center.shape)
+        self.radius_squared += norm(v, self.matrix) ** 2 - 2 * g @ e - e @ G @ e
 
     def upper(self, x, values):
-        (J, width), p = self.widths(x), mean("logit", self.W, x)
-        slope = math.sqrt(max(self.gamma, 0)) * norm(J.T @ (p * (values - p @ values)), self.Z)
-        taylor = p @ values + slope + np.ptp(values) * width.max() ** 2 / 8
+        (J, width), p = self.widths(x), mean("logit", self.center, x)
+        slope = norm(J.T @ (p * (values - p @ values)), self.matrix)
+        taylor = p @ values + math.sqrt(max(self.radius_squared, 0)) * slope
+        taylor += np.ptp(values) * width.max() ** 2 / 8
         q, high = p / (np.exp(width) @ p), p / (np.exp(-width) @ p)
         for i in np.argsort(-values):
             q[i] += min(high[i] - q[i], 1 - q.sum())
         return min(taylor, q @ values)
 
 
-class Rewards:
-    def __init__(self, problem, delta, tight):
-        self.problem, self.delta, self.tight = problem, delta, tight
-        self.V, self.total = np.eye(problem.dim), np.full(problem.dim, 0.5 * tight)
-        self.gamma = problem.reward_distance_squared + math.log(1 / delta) / 2
+class TightLogitGLORL(listings.TightGLORL):
+    transition_set = TightLogit
 
-    def update(self, x, reward):
-        error = self.at(x)[0] - reward
-        self.V, self.total = self.V + np.outer(x, x), self.total + reward * x
-        self.gamma += error**2 * norm(x, self.V) ** 2
+    def measure(self, sets, x):
+        if sets is self.reward_sets:
+            return super().measure(sets, x)
+        self.x = x
+        return np.reshape([one.center @ x for one in sets.values()], (*self.visits.shape, -1)), None
 
-    def at(self, x):
-        noise = math.log(1 / self.delta) / 2 + np.linalg.slogdet(self.V)[1] / 4
-        radius = math.sqrt(self.gamma) if self.tight else self.problem.reward_bound + noise**0.5
-        return x @ np.linalg.solve(self.V, self.total), radius * norm(x, self.V)
+    def bonus(self, estimate, values, width, visits):
+        upper = [one.upper(self.x, values) for one in self.sets.values()]
+        return np.reshape(upper, visits.shape) - estimate @ values
 
 
-class GLORL:
-    """Algorithm 1 as a user would write it. ``log`` gathers (Q̃, V_low) of each plan."""
+class ConvertedGLORL(listings.GLORL):
+    transition_set = listings.Conversion
 
-    def __init__(self, problem, rng, *, kind, log):
-        self.p, self.tight, self.log = problem, kind == "tight", log
-        S, A, H = problem.n_states, problem.n_actions, problem.horizon
-        delta = 0.1 / (2 * S * A + (0 if self.tight else S * H))
-        tight = TightLinear if problem.link == "linear" else TightLogit
-        make = {"tight": tight, "paper": Newton, "conversion": Conversion}[kind]
-        self.sets = {pair: make(problem, delta) for pair in np.ndindex(S, A)}
-        self.rewards = {pair: Rewards(problem, delta, self.tight) for pair in np.ndindex(S, A)}
 
-    def backup(self, pair, x, values, sign, steps_left):
-        estimate, width = self.rewards[pair].at(x)
-        reward, future = estimate + sign * width, sign * self.sets[pair].upper(x, sign * values)
-        if self.tight:
-            return np.clip(reward, 0, 1) + np.clip(
-                future, min(values), max(values)
-            ), reward + future
-        return np.clip(reward + future, 0, steps_left), reward + future
+def glorl(link, kind):
+    """The class that plays as ``cc.GLORL(confidence_set=kind)`` does."""
+    tight = listings.TightGLORL if link == "linear" else TightLogitGLORL
+    return {"tight": tight, "paper": listings.GLORL, "conversion": ConvertedGLORL}[kind]
 
-    def plan(self, x):
-        S, A, H = self.p.n_states, self.p.n_actions, self.p.horizon
-        q, actions, upper, lower = np.zeros((H, S, A)), np.zeros((H, S), int), *np.zeros((2, S))
-        for h in reversed(range(H)):
-            both = np.array([self.backup(pair, x, upper, 1, H - h) for pair in self.sets])
-            q[h], raw = both.T.reshape(2, S, A)
-            raw = np.where(q[h] >= q[h].max(1, keepdims=True) - 1e-12, raw, -np.inf)
-            actions[h] = np.argmax(raw >= raw.max(1, keepdims=True) - 1e-12, axis=1)
-            upper = q[h].max(1)
-            pairs = enumerate(actions[h])
-            lower = np.array([self.backup(pair, x, lower, -1, H - h)[0] for pair in pairs])
-        self.log.append((q, lower))
-        return actions
 
-    def update(self, x, state, action, reward, next_state):
-        self.sets[state, action].update(x, next_state)
-        self.rewards[state, action].update(x, reward)
+def lower_values(learner, actions):
+    """(S,): the certificate's lower bound on the value of the plan that ``learner`` just made."""
+    values = np.zeros(actions.shape[1])
+    for steps_left, chosen in enumerate(actions[::-1], 1):
+        bonus = learner.bonus(learner.estimate, -values, learner.width, learner.visits)
+        reward, future = learner.reward - learner.reward_bonus, learner.estimate @ values - bonus
+        q = np.clip(reward + future, 0, steps_left)
+        if isinstance(learner, listings.TightGLORL):
+            q = np.clip(reward, 0, 1) + np.clip(future, values.min(), values.max())
+        values = q[range(len(values)), chosen]
+    return values
 
 
 def values(env, x, policy=None):

@@ -12,18 +12,20 @@ def first_best(q, preference):
     return np.argmax(preference >= preference.max(1, keepdims=True) - 1e-12, axis=1)
 
 
-class Greedy(plain.GLORL):
-    def __init__(self, problem, rng):
-        super().__init__(problem, rng, kind="tight", log=[])
-        self.rng, self.shape = rng, (problem.horizon, problem.n_states, problem.n_actions)
-        for rewards in self.rewards.values():
-            rewards.total *= self.prior_weight
+class Greedy:
+    first_guess = 0.0
 
-    prior_weight = 0
+    def __init__(self, problem, rng):
+        self.p, self.rng = problem, rng
+        self.shape = problem.horizon, problem.n_states, problem.n_actions
+        self.glorl = plain.glorl(problem.link, "tight")(problem, rng)
+        self.update = self.glorl.update
+        for rewards in self.glorl.reward_sets.values():
+            rewards.center[:] = self.first_guess
 
     def model(self, x):
-        P = [plain.mean(self.p.link, each.W, x) for each in self.sets.values()]
-        r = [each.at(x)[0] for each in self.rewards.values()]
+        P = [plain.mean(self.p.link, each.center, x) for each in self.glorl.sets.values()]
+        r = [each.center @ x for each in self.glorl.reward_sets.values()]
         return np.array(P), np.array(r), self.rng.standard_normal(self.shape)
 
     def plan(self, x):
@@ -35,20 +37,22 @@ class Greedy(plain.GLORL):
 
 
 class Sampling(Greedy):
-    prior_weight = 1
+    first_guess = 0.5
 
     def model(self, x):
         S, P, r = self.p.n_states, [], []
-        noise = self.rng.standard_normal((S + 1, len(self.sets))).T
-        for pair, z in zip(self.sets, noise, strict=True):
-            sets, rewards = self.sets[pair], self.rewards[pair]
+        noise = self.rng.standard_normal((S + 1, self.p.n_pairs)).T
+        for pair, z in zip(self.glorl.sets, noise, strict=True):
+            sets, rewards = self.glorl.sets[pair], self.glorl.reward_sets[pair]
             if self.p.link == "linear":
-                P.append(sets.W @ x + plain.norm(x, sets.Z) / S**0.5 * (z[:S] - z[:S].mean()))
+                P.append(
+                    sets.center @ x + plain.norm(x, sets.matrix) / S**0.5 * (z[:S] - z[:S].mean())
+                )
             else:
                 J = sets.widths(x)[0][:-1]
-                shake = np.linalg.cholesky(J @ np.linalg.solve(sets.Z, J.T)) @ z[: S - 1]
-                P.append(plain.softmax(np.append(sets.W @ x + shake, 0)))
-            r.append(rewards.at(x)[0] + plain.norm(x, rewards.V) / 2 * z[S])
+                shake = np.linalg.cholesky(J @ np.linalg.solve(sets.matrix, J.T)) @ z[: S - 1]
+                P.append(plain.softmax(np.append(sets.center @ x + shake, 0)))
+            r.append(rewards.center @ x + plain.norm(x, rewards.matrix) / 2 * z[S])
         return np.array(P), np.clip(r, 0, 1), np.zeros(self.shape)
 
 

@@ -5,29 +5,43 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import cmdp_core as cc
+from cmdp_core import listings
 
 both_links = pytest.mark.parametrize("link", ["linear", "logit"])
 
 
+class FirstColumn(listings.ONS):
+    """Told that only the first column differs from W₁."""
+
+    def update(self, x, next_state):
+        g, x = listings.ons.loss_gradient(self.problem, self.center, x, next_state), x.copy()
+        x[1:] = 0
+        self.matrix += np.outer(x, x)
+        gain = np.linalg.solve(self.matrix, x)
+        moved = self.center - self.eta * np.outer(g, gain)
+        self.center = plain.project(self.problem.link, moved, self.matrix, self.problem.norm_bound)
+        self.regret_bound += self.eta / 2 * (g @ g) * (x @ gain)
+
+
 def pair_of(kind, problem):
-    """An estimator, and its plain twin."""
+    """An estimator, and its listing."""
     options = {"delta": 0.05, "regularizer": 0.5}
-    arguments = problem, 0.05, 0.5
     if kind == "ons":
-        return cc.ONS.for_problem(problem, **options), plain.Newton(*arguments)
+        return cc.ONS.for_problem(problem, **options), listings.ONS(problem, **options)
     if kind == "ons with its own step":
-        twin = plain.Newton(*arguments, eta=0.7)
+        twin = listings.ONS(problem, **options)
+        twin.eta = 0.7
         return cc.ONS.for_problem(problem, step_size=0.7, **options), twin
     if kind == "tight":
-        twin = plain.TightLinear if problem.link == "linear" else plain.TightLogit
-        return cc.TightONS.for_problem(problem, **options), twin(*arguments)
-    plug_in, learner = {
-        "conversion": ({}, None),
-        "gradient": ({"online_learner": "gradient"}, plain.Gradient(*arguments)),
-        "sparse": ({"support": [0]}, plain.Newton(*arguments, support=[0])),
+        twin = listings.TightONS if problem.link == "linear" else plain.TightLogit
+        return cc.TightONS.for_problem(problem, **options), twin(problem, **options)
+    chosen, learner = {
+        "conversion": ({}, listings.ONS),
+        "gradient": ({"online_learner": "gradient"}, listings.OnlineGradientDescent),
+        "sparse": ({"support": [0]}, FirstColumn),
     }[kind]
-    estimator = cc.Conversion.for_problem(problem, **plug_in, **options)
-    return estimator, plain.Conversion(*arguments, learner)
+    twin = type("Twin", (listings.Conversion,), {"online_learner": learner})
+    return cc.Conversion.for_problem(problem, **chosen, **options), twin(problem, **options)
 
 
 @both_links
@@ -35,31 +49,33 @@ def pair_of(kind, problem):
     "kind", ["ons", "ons with its own step", "tight", "conversion", "gradient", "sparse"]
 )
 @pytest.mark.parametrize(("n_states", "dim"), [(2, 1), (3, 2), (6, 5)])
-def test_each_recursion_matches_its_plain_version(link, kind, n_states, dim):
+def test_each_recursion_matches_its_listing(link, kind, n_states, dim):
     env = cc.random_cmdp(link, n_states=n_states, dim=dim, seed=3)
     estimator, twin = pair_of(kind, env.problem)
     truth = env.weights[0, 1]
-    assert estimator.radius_squared == pytest.approx(twin.gamma)
+    assert estimator.radius_squared == pytest.approx(twin.radius_squared)
     for x, y in zip(*plain.samples(env, 60, seed=1), strict=True):
         ratio = estimator.track(x, y, truth)
         twin.update(x, y)
-        assert estimator.center == pytest.approx(twin.W, abs=1e-7)
-        assert estimator.matrix == pytest.approx(twin.Z, abs=1e-7)
-        assert estimator.radius_squared == pytest.approx(twin.gamma, rel=1e-7)
-        assert ratio[0] == pytest.approx(twin.distance_squared(truth) / twin.gamma, rel=1e-5)
+        assert estimator.center == pytest.approx(twin.center, abs=1e-7)
+        assert estimator.matrix == pytest.approx(twin.matrix, abs=1e-7)
+        assert estimator.radius_squared == pytest.approx(twin.radius_squared, rel=1e-7)
+        offset = (truth - twin.center).reshape(-1, len(twin.matrix))
+        distance_squared = np.trace(offset @ twin.matrix @ offset.T)
+        assert ratio[0] == pytest.approx(distance_squared / twin.radius_squared, rel=1e-5)
 
 
 def test_the_tight_logit_set_with_clipped_scores_matches_its_plain_version():
     estimator = cc.TightONS("logit", n_states=3, dim=2, norm_bound=0.3, regularizer=0.1)
-    twin, rng = plain.TightLogit(estimator.family, 0.1, 0.1), np.random.default_rng(0)
+    twin, rng = plain.TightLogit(estimator.glm, 0.1, 0.1), np.random.default_rng(0)
     clipped = 0
     for x, y in zip(rng.uniform(-0.7, 0.7, (80, 2)), rng.integers(3, size=80), strict=True):
-        clipped += np.abs(twin.W @ x).max() > 0.3 * np.linalg.norm(x)
+        clipped += np.abs(twin.center @ x).max() > 0.3 * np.linalg.norm(x)
         estimator.update(x, y)
         twin.update(x, y)
     assert clipped > 20
-    assert estimator.center == pytest.approx(twin.W)
-    assert estimator.radius_squared == pytest.approx(twin.gamma)
+    assert estimator.center == pytest.approx(twin.center)
+    assert estimator.radius_squared == pytest.approx(twin.radius_squared)
 
 
 @both_links
@@ -168,3 +184,58 @@ def test_alpha_is_the_least_eigenvalue_over_all_corners(n_states, bound):
     laws = softmax(np.pad(corners, ((0, 0), (0, 1))), 1)[:, :-1]
     least = min(np.linalg.eigvalsh(np.diag(p) - np.outer(p, p))[0] for p in laws)
     assert cc.logit_alpha(n_states, bound) == pytest.approx(least)
+
+
+@pytest.mark.parametrize("kind", ["tight", "paper"])
+def test_the_rewards_set_is_its_listing_and_textbook_ridge_regression(kind):
+    env, rng = cc.random_cmdp(dim=3), np.random.default_rng(0)
+    xs, truth = env.draw_contexts(300), env.reward_weights[0, 0]
+    rewards, options = 1.0 * (rng.random(300) < xs @ truth), {"delta": 0.05, "regularizer": 2}
+    ours = cc.RewardSet(kind, dim=3, **options)
+    twin = (listings.TightRewardSet if kind == "tight" else listings.RewardSet)(
+        env.problem, **options
+    )
+    ours.update(xs, rewards)
+    for sample in zip(xs, rewards, strict=True):
+        twin.update(*sample)
+    Z, prior = 2 * np.eye(3) + xs.T @ xs, 2 * 0.5 * (kind == "tight")
+    assert ours.center == pytest.approx(np.linalg.solve(Z, prior + rewards @ xs))
+    assert ours.center == pytest.approx(twin.center)
+    assert ours.radius_squared == pytest.approx(twin.radius_squared)
+    if kind == "paper":
+        noise = np.log(20) / 2 + np.linalg.slogdet(Z / 2)[1] / 4
+        assert ours.radius_squared == pytest.approx((6**0.5 + noise**0.5) ** 2)
+    assert ours.width(xs[0]) == pytest.approx(ours.radius_squared**0.5 * plain.norm(xs[0], Z))
+    assert ours.contains(truth)
+    assert abs(ours.predict(xs[0]) - truth @ xs[0]) <= ours.width(xs[0])
+
+
+def test_the_rewards_set_takes_any_reward_in_the_unit_interval_and_no_other():
+    rewards = cc.RewardSet.for_problem(cc.river().problem)
+    rewards.update([1, 0], 0.25)
+    assert rewards.center == pytest.approx([0.375, 0.5])
+    with pytest.raises(ValueError, match=r"reward must be a number from 0 to 1.*is 2"):
+        rewards.update([[1, 0], [0, 1]], [1, 2])
+    with pytest.raises(ValueError, match="simplex"):
+        cc.RewardSet(dim=2).update([-0.5, 0.5], 1)
+    assert rewards.n_samples == 1
+
+
+@both_links
+def test_the_listings_log_determinant_and_link_are_the_textbooks(link):
+    env = cc.random_cmdp(link, dim=3)
+    ons, (xs, ys) = listings.ONS(env.problem, regularizer=0.5), plain.samples(env, 100, seed=0)
+    for x, y in zip(xs, ys, strict=True):
+        ons.update(x, y)
+    assert ons.log_det == pytest.approx(np.linalg.slogdet(np.eye(3) + xs.T @ xs / 0.5)[1])
+    probabilities = env.link.probabilities(ons.center @ xs[0])
+    assert probabilities == pytest.approx(plain.mean(link, ons.center, xs[0]))
+
+
+def test_the_tight_logit_width_bounds_how_far_the_scores_can_move():
+    env = cc.random_cmdp("logit", dim=2)
+    tight, x = cc.TightONS.for_problem(env.problem), np.array([0.3, 0.7])
+    tight.update(*plain.samples(env, 100, seed=0))
+    J = np.kron(np.eye(3), x)
+    spread = tight.radius_squared * J @ np.linalg.solve(tight.matrix, J.T)
+    assert tight.width(x) == pytest.approx(np.trace(spread) ** 0.5)

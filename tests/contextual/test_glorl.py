@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from contextual import plain
@@ -23,39 +21,44 @@ probit = cc.Link(mean=lambda z: [norm.cdf(z[0]), norm.sf(z[0])], alpha=0.24, bet
     ],
     ids=str,
 )
-def test_a_plain_python_copy_gives_the_same_run(link, kind):
+def test_the_listing_gives_the_same_run(link, kind):
     env = cc.random_cmdp(link, n_states=2 if link is probit else 3, n_actions=2, horizon=3, seed=1)
-    episodes, log = 300 if kind == "tight" else 40, []
-    copy = cc.simulate(env, partial(plain.GLORL, kind=kind, log=log), episodes=episodes, seed=4)
+    episodes, lower = 300 if kind == "tight" else 40, []
+
+    class Certified(plain.glorl(link, kind)):
+        def plan(self, context):
+            actions = super().plan(context)
+            lower.append(plain.lower_values(self, actions)[0])
+            return actions
+
+    copy = cc.simulate(env, Certified, episodes=episodes, seed=4, frames=0)
     run = cc.simulate(env, cc.GLORL(confidence_set=kind, certify=True), episodes=episodes, seed=4)
     assert run.regret == pytest.approx(copy.regret, abs=1e-9)
-    assert np.array_equal(run.frames.visits, copy.frames.visits)
-    assert run.upper_value == pytest.approx([q[0, 0].max() for q, _ in log], abs=1e-8)
-    assert run.lower_value == pytest.approx([lower[0] for _, lower in log], abs=1e-8)
+    assert run.upper_value == pytest.approx(copy.upper_value, abs=1e-8)
+    assert run.lower_value == pytest.approx(lower, abs=1e-8)
 
 
 @pytest.mark.parametrize(
     ("link", "kind"), [("linear", "tight"), ("logit", "tight"), ("linear", "paper")]
 )
-def test_the_last_frame_is_the_plain_learners_state(link, kind):
-    env, made, log = cc.random_cmdp(link, n_states=3, n_actions=2, horizon=3), [], []
+def test_the_listing_gives_the_same_frames(link, kind):
+    env, made = cc.random_cmdp(link, n_states=3, n_actions=2, horizon=3), []
 
     def keep(problem, rng):
-        made.append(plain.GLORL(problem, rng, kind=kind, log=log))
+        made.append(plain.glorl(link, kind)(problem, rng))
         return made[0]
 
-    cc.simulate(env, keep, episodes=60, frames=0)
-    frames = cc.simulate(env, cc.GLORL(confidence_set=kind), episodes=60).frames
-    actions, twin = made[0].plan(env.probe), made[0].sets[0, 1]
-    assert frames.q[-1] == pytest.approx(log[-1][0])
-    assert np.array_equal(frames.policy[-1].argmax(-1), actions)
-    assert frames.center[-1, 0, 1] == pytest.approx(twin.W, abs=1e-7)
-    assert frames.shape[-1, 0, 1, 0] == pytest.approx(twin.gamma * np.linalg.inv(twin.Z)[:2, :2])
-    next_values, reward = log[-1][0][1].max(1), made[0].rewards[0, 1].at(env.probe)[0]
-    estimate = reward + plain.mean(link, twin.W, env.probe) @ next_values
-    assert frames.estimate[-1, 0, 0, 1] == pytest.approx(estimate)
-    unclipped = made[0].backup((0, 1), env.probe, next_values, 1, 3)[1]
-    assert frames.unclipped_q[-1, 0, 0, 1] == pytest.approx(unclipped)
+    copies = cc.simulate(env, keep, episodes=60, frames=8).frames
+    frames = cc.simulate(env, cc.GLORL(confidence_set=kind), episodes=60, frames=8).frames
+    for name in "visits", "policy", "q", "center", "shape", "radius_squared":
+        assert getattr(frames, name) == pytest.approx(getattr(copies, name), abs=1e-7), name
+    listing, twin = made[0], made[0].sets[0, 1]
+    listing.plan(env.probe)
+    shadow = twin.radius_squared * np.linalg.inv(twin.matrix)[:2, :2]
+    assert frames.shape[-1, 0, 1, 0] == pytest.approx(shadow)
+    next_values = listing.q[1].max(1)
+    assert frames.estimate[-1, 0] == pytest.approx(listing.reward + listing.estimate @ next_values)
+    assert frames.unclipped_q[-1, 0] == pytest.approx(listing.backup(next_values, 3)[1])
 
 
 RIVER_TABLE = {  # mean regret after 10,000 episodes, from an independent implementation

@@ -10,7 +10,8 @@ import pytest
 from contextual import plain
 
 import cmdp_core as cc
-from cmdp_core.contextual import session
+from cmdp_core import listings
+from cmdp_core.contextual import runner
 from cmdp_core.numerics.progress import Listener, listening
 from cmdp_core.runs.simulate import frame_schedule
 
@@ -43,7 +44,9 @@ LEARNERS = [
     cc.BlindUCBVI(),
     cc.Informed(gap=0.1),
     cc.Uniform(),
+    cc.GLORL(bonus=lambda estimate, values, width, visits: width),
     Dice,
+    listings.TightGLORL,
 ]
 every_learner = pytest.mark.parametrize(
     "learner", LEARNERS, ids=lambda x: getattr(x, "label", "own")
@@ -55,7 +58,7 @@ every_learner = pytest.mark.parametrize(
 def test_a_run_depends_on_its_seed_alone(learner, contexts, monkeypatch):
     env = cc.random_cmdp(dim=3, contexts=contexts)
     run = cc.simulate(env, learner, episodes=300, seed=1, frames=0)
-    monkeypatch.setattr(session, "CHUNK_FLOATS", 1)
+    monkeypatch.setattr(runner, "BATCH_FLOATS", 1)
     longer = cc.simulate(env, learner, episodes=400, seed=1, frames=50)
     assert np.array_equal(run.regret, longer.regret[:300])
     assert np.all(np.diff(run.regret) >= 0)

@@ -53,7 +53,7 @@ def test_the_core_runs_as_plain_python(tmp_path):
 
 PAYER = """
 from typing import NamedTuple
-from cmdp_core.numerics.jit import compiled
+from cmdp_core.compiling.jit import compiled
 
 @compiled
 class Payer(NamedTuple):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import special
 
+from cmdp_core.compiling.jit import entry
 from cmdp_core.numerics import linalg
-from cmdp_core.numerics.jit import entry
 
 
 @entry

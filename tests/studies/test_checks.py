@@ -11,7 +11,7 @@ from scipy.special import softmax
 import cmdp_core as cc
 from cmdp_core.adversarial.bounds import TheoremBound
 from cmdp_core.adversarial.run import LinearFrame
-from cmdp_core.contextual.problem import Family
+from cmdp_core.contextual.problem import GLM
 from cmdp_core.studies.averages import Band
 from cmdp_core.studies.checks import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
@@ -173,7 +173,7 @@ BROKEN = [
     ("example-2.4", {}, scaled(newton, "logit_alpha", 1.1), FAILS),
     ("lemma-3.2", {}, swapped(cc.ONS, "step", euclidean), FAILS),
     ("lemma-3.3", {}, scaled(cc.ONS, "matrix", 0.1), FAILS),
-    ("eq-14", {"link": "logit", "samples": 300}, scaled(Family, "beta", 0.01), FAILS),
+    ("eq-14", {"link": "logit", "samples": 300}, scaled(GLM, "beta", 0.01), FAILS),
     ("eq-14", {}, scaled(cc.ONS, "radius_squared", 1e-5), UNMET),
     ("appendix-a", {}, scaled(newton, "gram", 0), FAILS),
     ("theorem-3.1", {"radius_scale": 0.03}, None, FAILS),

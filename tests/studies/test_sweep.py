@@ -1,4 +1,5 @@
 import threading
+from functools import partial
 
 import joblib
 import numpy as np
@@ -152,3 +153,36 @@ def test_uniform_play_is_averaged_over_any_family():
     )
     with pytest.raises(ValueError, match="whole blocks"):
         cc.family_regret(family[:2], [cc.Uniform()], episodes=5)
+
+
+class Leaning:
+    def __init__(self, problem, rng, chance=0.5):
+        policy = [1 - chance, chance, 0]
+        self.policy = np.tile(policy, (problem.horizon, problem.n_states, 1))
+
+    def plan(self, context):
+        return self.policy
+
+    def update(self, *sample):
+        pass
+
+
+def test_settings_reach_your_learner_and_a_built_in_one():
+    table = cc.sweep(
+        learner=Leaning, chance=[0.2, 0.9], dim=3, contexts="rare", episodes=20, seeds=1
+    )
+    env = cc.river(dim=3, contexts="rare")
+    runs = [cc.simulate(env, partial(Leaning, chance=c), episodes=20) for c in (0.2, 0.9)]
+    assert table.regret.tolist() == [run.regret[-1] for run in runs]
+    table = cc.sweep(env=env, learner=cc.BlindUCBVI(), delta=[1e-9], episodes=500, seeds=1)
+    assert table.regret[0] == cc.simulate(env, cc.BlindUCBVI(delta=1e-9), episodes=500).regret[-1]
+    error = cc.sweep(learner=Leaning, chanse=[0.2], episodes=20, seeds=1).error[0]
+    assert "Neither env nor Leaning takes all of chanse" in error
+
+
+def test_learners_are_named_by_their_labels_and_kept_apart():
+    learners = [Leaning, partial(Leaning, chance=0.9), cc.GLORL(), cc.GLORL(delta=0.5)]
+    table = cc.sweep(learner=learners, episodes=[10, 20], seeds=2)
+    names = ["Leaning", "Leaning (chance=0.9)", "GL-ORL (tight set) #1", "GL-ORL (tight set) #2"]
+    assert table.learner.unique().tolist() == names
+    assert len(cc.sweep_exponents(table)) == 4

@@ -1,11 +1,11 @@
 """The claims of both papers, each tested by an experiment whenever it is asked for."""
 
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from cmdp_core.runs import validation
-from cmdp_core.studies.checks.registry import CHECKS, Check, Result
+from cmdp_core.inputs import validation
+from cmdp_core.studies.checks.registry import CHECKS, Check, Result, run_function
 from cmdp_core.studies.parallel import parallel_map
 
 # Each module enters its checks in CHECKS, so this is their order.
@@ -14,8 +14,10 @@ from cmdp_core.studies.checks import newton, sets, glorl, lower_bound  # noqa: F
 from cmdp_core.studies.checks import linear_mdps, resampling, linexp3  # noqa: F401
 
 
-def check(key: str, /, **settings: Any) -> Result:
-    """Run one check. ``CHECKS[key].defaults`` lists the settings that it takes."""
+def check(key: str | Callable[..., Any], /, **settings: Any) -> Result:
+    """Run one check: by its key, or a function of your own that returns a ``Comparison``."""
+    if callable(key):
+        return run_function(key, settings)
     chosen = CHECKS[validation.choice("key", key, CHECKS)]
     return chosen.run(chosen.setup(**settings))
 

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import Band
-from cmdp_core.studies.checks.measures import CONFIDENCE
+from cmdp_core.studies.checks.measures import CONFIDENCE, Interval, means, shares
 
 ROUNDING = 1e-9
+_RELATIONS = {"≤": "≤", "<=": "≤", "≥": "≥", ">=": "≥", "=": "=", "==": "="}
 
 
 class Verdict(StrEnum):
@@ -24,7 +26,7 @@ class Verdict(StrEnum):
 
 
 class Curve(NamedTuple):
-    """Exact values, or a ``Band`` of estimates."""
+    """Exact values. What is measured may be independent samples, (runs, points), instead."""
 
     name: str
     values: Any
@@ -32,16 +34,39 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """The claim ``measured relation limit``, along an axis ``x``."""
+    """The claim ``measured relation limit``, along an axis ``x``.
+
+    Of samples it is their mean that is claimed, with 99% intervals that hold together.
+    """
 
     x: Curve
     measured: Curve
-    relation: Literal["≤", "≥", "="]
+    relation: str  # "≤", "≥" or "="
     limit: Curve
     _: KW_ONLY
     tolerance: float = ROUNDING
     at_end: bool = False  # only the last x is claimed; the rest shows how it came about
+    rate: bool = False  # the limit shows a rate of growth, and is no bound
     log: str = ""  # the logarithmic axes: "x", "y" or "xy"
+
+    def __post_init__(self) -> None:
+        relation = _RELATIONS[validation.choice("relation", self.relation, _RELATIONS)]
+        for part in "x", "measured", "limit":
+            if not isinstance(getattr(self, part), Curve):
+                raise ValueError(f"{part} must be a Curve(name, values).")
+        (name, values), n_points = self.measured, len(self.x.values)
+        if type(values) is Band:
+            raise ValueError("measured must hold the samples themselves, and not their band.")
+        if not isinstance(values, Interval) and np.ndim(values) == 2:
+            interval = shares if np.asarray(values).dtype == bool else means
+            values = interval(values, claimed=1 if self.at_end else n_points)
+        vars(self).update(relation=relation, measured=Curve(name, values))
+        shapes = self.band.mean.shape, np.shape(self.limit.values)
+        if shapes[0] != (n_points,) or shapes[1] not in [(), (n_points,)]:
+            raise ValueError(
+                f"measured and limit must have one value for each of the {n_points} points of x, "
+                f"not the shapes {shapes[0]} and {shapes[1]}. A limit may be one number."
+            )
 
     @property
     def exact(self) -> bool:
@@ -109,6 +134,11 @@ class Evidence:
     vacuous: bool = False  # the limit is no better than one that needs no theorem
     asymptotic: bool = False  # its constants are hidden, so that no finite run can refute it
     note: str = ""
+
+    def __post_init__(self) -> None:
+        claims = self.claims
+        if not (isinstance(claims, Sequence) and claims and isinstance(claims[0], Comparison)):
+            raise ValueError(f"claims must be a list of one or more Comparisons, not {claims!r}.")
 
     @property
     def verdict(self) -> Verdict:

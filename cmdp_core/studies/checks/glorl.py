@@ -7,14 +7,11 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.learners import GLORL
-from cmdp_core.contextual.your_learner import METHODS
+from cmdp_core.contextual.glorl import GLORL
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
-from cmdp_core.runs.learners import build_yours
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.studies.averages import Band
 from cmdp_core.studies.checks.evidence import ROUNDING, Comparison, Curve, Evidence, Verdict, number
-from cmdp_core.studies.checks.measures import checkpoints, means, shares
+from cmdp_core.studies.checks.measures import Interval, checkpoints, means, shares
 from cmdp_core.studies.checks.registry import GLORL_PAPER, OURS, claim, takes
 from cmdp_core.studies.checks.setup import Setup
 
@@ -29,30 +26,14 @@ def _ever(name: str, events: Any, delta: float) -> Comparison:
 
 def _optimism_of(env: ContextualMDP, learner: Any, episodes: int, seed: int) -> Bools:
     """(2, episodes): was Q̃ ≥ Q*? And was Ṽ still at its ceiling?"""
-    if not callable(learner):
-        run = simulate(env, learner, episodes=episodes, seed=seed, frames=0)
-        if run.optimistic is None or run.upper_value is None:
-            raise ValueError(
-                f"learner must keep an optimistic Q, as GLORL() does, not {learner!r}."
-            )
-        return np.array([run.optimistic, run.upper_value >= env.horizon - ROUNDING])
-    records = []
-
-    class Watched:
-        def __init__(self, problem: Any, rng: Any) -> None:
-            self.yours = build_yours(learner, problem, rng, METHODS, "contextual MDPs")
-            self.update = self.yours.update
-
-        def plan(self, context: Floats) -> Any:
-            optimal, policy = env.optimal_q(context), self.yours.plan(context)
-            if (q := np.asarray(getattr(self.yours, "q", ()))).shape != optimal.shape:
-                raise ValueError(f"learner's plan must leave its Q in self.q, {optimal.shape}.")
-            ceiling = q[0].max(axis=1).min() >= env.horizon - ROUNDING
-            records.append((np.all(q >= optimal - ROUNDING), ceiling))
-            return policy
-
-    simulate(env, Watched, episodes=episodes, seed=seed, frames=0)
-    return np.transpose(records)
+    run = simulate(env, learner, episodes=episodes, seed=seed, frames=0)
+    if run.optimistic is None or run.upper_value is None:
+        shape = env.horizon, env.n_states, env.n_actions
+        raise ValueError(
+            f"learner must keep an optimistic Q, as GLORL() does, not {learner!r}. In a class of "
+            f"your own, plan must leave it in self.q, an array of shape {shape}."
+        )
+    return np.array([run.optimistic, run.upper_value >= env.horizon - ROUNDING])
 
 
 @claim("lemma-4.2", GLORL_PAPER, "Lemma 4.2: optimism", Verdict.VACUOUS, seconds=0.2)
@@ -115,10 +96,14 @@ def _growth(s: Setup, total: str, rate_name: str, rate: Callable[[Ints, int], An
     anchor, rates = counts == s.episodes // 4, rate(counts, s.contextual_mdp().horizon)
     factors = means(np.log1p(totals[total]) - np.log1p(totals[total][:, anchor]))
     value, low, high = (part[-1] / np.log(s.episodes / (s.episodes // 4)) for part in factors)
-    found = Curve(f"growth, as 1 + {total} over its value at K/4", Band(*np.exp(factors)))
+    found = Curve(f"growth, as 1 + {total} over its value at K/4", Interval(*np.exp(factors)))
     limit = Curve(f"the slope of {rate_name}", rates / rates[anchor])
     return Evidence(
-        [Comparison(Curve("episodes", counts), found, "≤", limit, at_end=True, log="xy")],
+        [
+            Comparison(
+                Curve("episodes", counts), found, "≤", limit, rate=True, at_end=True, log="xy"
+            )
+        ],
         asymptotic=True,
         note=f"From K/4 to K the exponent was {value:.2f} ({low:.2f} to {high:.2f}). The rate "
         "hides its constants, so a steeper stretch cannot refute it.",

@@ -8,7 +8,7 @@ from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.checks.evidence import ROUNDING, Comparison, Curve, Evidence, Verdict
 from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim, takes

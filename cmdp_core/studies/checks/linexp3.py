@@ -13,10 +13,10 @@ from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.tuning import likelihood_ratio
+from cmdp_core.compiling.jit import entry
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import entry
 from cmdp_core.numerics.progress import task
-from cmdp_core.runs import validation
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
 from cmdp_core.studies.checks.measures import checkpoints, means

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
+from cmdp_core.compiling.jit import allocating_entry
 from cmdp_core.contextual.bounds import regret_lower_bound, tuned_gap
-from cmdp_core.contextual.hard import Informed, hard_family
+from cmdp_core.contextual.hard_family import Informed, hard_family
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.numerics.jit import allocating_entry
-from cmdp_core.runs import validation
-from cmdp_core.studies.averages import Band, family_regret
+from cmdp_core.studies.averages import family_regret
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
-from cmdp_core.studies.checks.measures import CONFIDENCE, checkpoints, means
+from cmdp_core.studies.checks.measures import CONFIDENCE, Interval, checkpoints, means
 from cmdp_core.studies.checks.registry import GLORL_PAPER, claim, takes
 from cmdp_core.studies.checks.setup import Setup
 from cmdp_core.studies.exponents import fit_exponent
@@ -88,11 +88,11 @@ def dependence_on_horizon(s: Setup) -> Evidence:
     comparisons, notes = [], []
     regrets = s.repeat(partial(_worst_regrets, s.episodes)).swapaxes(0, 1)
     for name, worst in zip(("½", "1/H"), regrets, strict=True):
-        growth = Band(*np.exp(means(np.log(worst / worst[:, :1]))))
+        growth = Interval(*np.exp(means(np.log(worst / worst[:, :1]))))
         found = Curve(f"growth, of the worst regret when switching at {name}", growth)
         limit = Curve("the slope 0.8", (HORIZONS / HORIZONS[0]) ** 0.8)
         x = Curve("horizon H", HORIZONS)
-        comparisons.append(Comparison(x, found, "≥", limit, at_end=True, log="xy"))
+        comparisons.append(Comparison(x, found, "≥", limit, rate=True, at_end=True, log="xy"))
         fit = fit_exponent(HORIZONS, worst, confidence=CONFIDENCE)
         notes.append(f"{fit.value:.2f} ({fit.low:.2f} to {fit.high:.2f}) at {name}")
     note = f"The exponent in H was {' and '.join(notes)}."

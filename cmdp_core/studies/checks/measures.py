@@ -15,14 +15,18 @@ def checkpoints(last: int, *, first: int = 1, points: int = 60) -> Any:
     return np.unique(np.geomspace(first, last, points).round().astype(np.int64))
 
 
-def means(samples: Any, *, claimed: int = 1) -> Band:
+class Interval(Band):
+    """Estimates with their ``CONFIDENCE`` intervals."""
+
+
+def means(samples: Any, *, claimed: int = 1) -> Interval:
     """Student's intervals, which hold at ``claimed`` points together (Bonferroni)."""
-    return mean_band(samples, confidence=1 - (1 - CONFIDENCE) / claimed)
+    return Interval(*mean_band(samples, confidence=1 - (1 - CONFIDENCE) / claimed))
 
 
-def shares(events: Any) -> Band:
+def shares(events: Any, *, claimed: int = 1) -> Interval:
     """How often an event happened, over runs on the first axis: Clopper and Pearson's interval."""
-    count, runs, tail = np.sum(events, axis=0), len(events), (1 - CONFIDENCE) / 2
+    count, runs, tail = np.sum(events, axis=0), len(events), (1 - CONFIDENCE) / claimed / 2
     low = np.where(count > 0, betaincinv(np.maximum(count, 1), runs - count + 1, tail), 0.0)
     high = np.where(count < runs, betaincinv(count + 1, np.maximum(runs - count, 1), 1 - tail), 1)
-    return Band(count / runs, low, high)
+    return Interval(count / runs, low, high)

@@ -1,15 +1,13 @@
 """The first paper's links and its Online Newton Step: claims that hold on every path."""
 
-from functools import partial
-
 import numpy as np
 
 from cmdp_core.contextual.assumptions import hessians, slack
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.estimators import ONS
-from cmdp_core.contextual.links import Link, logit_alpha
+from cmdp_core.contextual.links import LOGIT, LinkFunction, logit_alpha
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
 from cmdp_core.studies.checks.measures import checkpoints
 from cmdp_core.studies.checks.registry import GLORL_PAPER, claim, takes
@@ -28,16 +26,16 @@ def one_pair(env: ContextualMDP, samples: int, seed: int) -> tuple[Floats, Sampl
 
 def furthest(env: ContextualMDP, direction: Floats) -> Floats:
     """The feasible weights, (…, m, d), that reach furthest in a direction."""
-    if env.link == "linear":
+    if env.link.on_simplex:
         return np.eye(env.n_states)[direction.argmax(axis=-2)].swapaxes(-1, -2)
     lengths = np.linalg.norm(direction, axis=-1, keepdims=True)
     return env.problem.norm_bound * direction / np.maximum(lengths, 1e-100)
 
 
-def curvatures(link: str | Link, n_states: int, score_bound: float, seed: int) -> list[Curve]:
+def curvatures(link: LinkFunction, n_states: int, score_bound: float, seed: int) -> list[Curve]:
     """Bounds on the scores, and the least and greatest eigenvalue of ∇²Φ within each."""
-    rows = validation.integer("n_states", n_states, 2, 50) - (link != "linear")
-    bounds, laws = np.linspace(0, score_bound, 21)[1:], partial(next_state_laws, link, np.eye(rows))
+    rows = link.n_rows(validation.integer("n_states", n_states, 2, 50))
+    bounds, laws = np.linspace(0, score_bound, 21)[1:], link.probabilities
     eigenvalues = np.linalg.eigvalsh([hessians(laws, rows, bound, seed)[1] for bound in bounds])
     least = Curve("least curvature", eigenvalues.min(axis=(1, 2)))
     most = Curve("greatest curvature", eigenvalues.max(axis=(1, 2)))
@@ -52,10 +50,11 @@ def curvature(s: Setup) -> Evidence:
     learners use."""
     link, n_states, score_bound = s.link_and_scores()
     x, least, most = curvatures(link, n_states, score_bound, s.seed)
-    alpha, beta = (link.alpha, link.beta) if isinstance(link, Link) else (1.0, 1.0)
-    alphas = [logit_alpha(n_states, b) for b in x.values] if link == "logit" else alpha
+    alphas, betas = np.transpose([link.curvature(n_states, bound) for bound in x.values])
     above = Comparison(x, least, "≥", Curve("α", alphas), tolerance=slack(np.min(alphas)))
-    return Evidence([above, Comparison(x, most, "≤", Curve("β", beta), tolerance=slack(beta))])
+    return Evidence(
+        [above, Comparison(x, most, "≤", Curve("β", betas), tolerance=slack(max(betas)))]
+    )
 
 
 @claim("example-2.4", GLORL_PAPER, "Example 2.4: the logit link's α", Verdict.MISPRINT)
@@ -63,7 +62,7 @@ def curvature(s: Setup) -> Evidence:
 def logit_constants(s: Setup) -> Evidence:
     """The logit link has α = 1/(exp(BR) S²) and β = 1. With three or more states the true α
     falls like exp(−2BR), so the printed one is too large once scores are."""
-    x, least, most = curvatures("logit", s.n_states, s.score_bound, s.seed)
+    x, least, most = curvatures(LOGIT, s.n_states, s.score_bound, s.seed)
     printed = Curve("printed α", np.exp(-x.values) / s.n_states**2)
     exact = Curve("exact α", [logit_alpha(s.n_states, bound) for bound in x.values])
     return Evidence(
@@ -82,7 +81,7 @@ def one_step(s: Setup) -> Evidence:
     ons, ratios = ONS.for_problem(env.problem), []
     for x in one_pair(env, s.samples, s.seed)[1].contexts:
         next_state = x.argmax() % env.n_states  # no feasible W fits this, so projections abound
-        error = (ons.predict(x) - np.eye(env.n_states)[next_state])[: ons.family.n_rows]
+        error = (ons.predict(x) - np.eye(env.n_states)[next_state])[: ons.glm.n_rows]
         step = ons.step(x, next_state)
         slope = (step.before - step.after) @ step.matrix / ons.step_size - np.outer(error, x)
         before, after = np.array([step.before, step.after]) - furthest(env, slope)
@@ -107,7 +106,7 @@ def potential(s: Setup) -> Evidence:
         matrices.append(ons.matrix)
     total = Curve("Σ xᵀZ⁻¹x", np.cumsum(leverages(np.array(matrices), data.contexts)))
     log_det = np.linalg.slogdet(np.array(matrices) / ons.regularizer)[1]
-    limit = Curve("the lemma", 2 / (ons.step_size * ons.family.alpha) * log_det)
+    limit = Curve("the lemma", 2 / (ons.step_size * ons.glm.alpha) * log_det)
     steps = Curve("samples", np.arange(1, s.samples + 1))
     return Evidence([Comparison(steps, total, "≤", limit, log="x")])
 
@@ -134,7 +133,7 @@ def law_error(s: Setup) -> Evidence:
     for count in counts:
         ons.update(*(part[ons.n_samples : count] for part in data))
         errors = np.abs(next_state_laws(env.link, ons.center, probes) - laws).sum(axis=1)
-        widths = ons.family.beta * np.sqrt(env.n_states * leverages(ons.matrix, probes))
+        widths = ons.glm.beta * np.sqrt(env.n_states * leverages(ons.matrix, probes))
         worst = (errors / np.maximum(widths, 1e-300)).argmax()
         radii = np.sqrt([ons.distance_squared(truth), ons.radius_squared])
         rows.append([errors[worst], *widths[worst] * radii])

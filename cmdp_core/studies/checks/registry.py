@@ -1,13 +1,16 @@
 """A check is a function from a ``Setup`` to ``Evidence``. Its docstring states the claim."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from cmdp_core.studies.checks.evidence import Evidence, Verdict
+from cmdp_core.runs.learners import label_of
+from cmdp_core.studies.checks.evidence import Comparison, Evidence, Verdict
 from cmdp_core.studies.checks.setup import Setup
 
 GLORL_PAPER, OURS, LINEXP3_PAPER = "Modi & Tewari", "This project", "Neu & Olkhovskaya"
+YOURS = "Your own"
 CAVEAT = (
     "A simulation is evidence, not proof, and a faulty step does not refute a theorem. We read "
     "the 2019 workshop paper and the 2020 preprint, in text conversions, and no later version."
@@ -22,8 +25,8 @@ class Check:
     statement: str
     experiment: Callable[[Setup], Evidence]
     defaults: dict[str, Any]
-    expected: Verdict  # at the default settings. It decides the exit code, and never a verdict
-    seconds: float  # about how long those take on one core
+    expected: Verdict = Verdict.HOLDS  # at the defaults. It decides the exit code, never a verdict
+    seconds: float = 0.02  # about how long those take on one core
 
     @property
     def long(self) -> bool:
@@ -63,6 +66,24 @@ class Result:
 
     def __repr__(self) -> str:
         return f"<{self.check.title}: {self.verdict}; {self.finding}>"
+
+
+def run_function(function: Callable[..., Any], settings: dict[str, Any]) -> Result:
+    """A user's check. Its docstring's first line is the title, and the rest states the claim."""
+    key = label_of(function, "your-check")
+    try:
+        arguments = inspect.signature(function).bind(**settings)
+    except TypeError as error:
+        raise ValueError(f"The check {key!r} cannot take these settings: {error}.") from None
+    arguments.apply_defaults()
+    found = function(**settings)
+    evidence = Evidence([found]) if isinstance(found, Comparison) else found
+    if not isinstance(evidence, Evidence):
+        raise ValueError(f"{key} must return a Comparison or Evidence, not {found!r}.")
+    title, _, rest = (inspect.getdoc(getattr(function, "func", function)) or key).partition("\n")
+    used = dict(arguments.arguments)
+    check = Check(key, YOURS, title.rstrip("."), " ".join(rest.split()), function, used)
+    return Result(check, used, evidence)
 
 
 CHECKS: dict[str, Check] = {}

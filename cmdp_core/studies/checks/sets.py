@@ -4,8 +4,8 @@ import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.estimators import ONS, Conversion, TightONS
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, number
 from cmdp_core.studies.checks.measures import shares
 from cmdp_core.studies.checks.newton import furthest, gram, leverages, one_pair

@@ -10,12 +10,12 @@ import numpy as np
 from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.instances import invest
 from cmdp_core.adversarial.linexp3 import COINS
+from cmdp_core.contextual.ellipsoids import checked_delta
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.instances import random_cmdp, river
-from cmdp_core.contextual.links import Link, checked_link
-from cmdp_core.contextual.set_options import checked_delta
+from cmdp_core.contextual.links import Link, LinkFunction, checked_link
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.studies.averages import race, seeds_from
 from cmdp_core.studies.parallel import parallel_array, require_room
 
@@ -79,7 +79,7 @@ class Setup:
             raise ValueError(f"env must be a contextual MDP, such as river(), not {self.env!r}.")
         return self.env
 
-    def link_and_scores(self) -> tuple[str | Link, int, float]:
+    def link_and_scores(self) -> tuple[LinkFunction, int, float]:
         """A link, its number of states and the bound BR on its scores: the model's, if given.
 
         For the user's own link the bound defaults to 1, as in the random model of other checks.

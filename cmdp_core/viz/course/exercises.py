@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 from cmdp_core.viz.course import on_adversaries, on_estimation, on_models, on_optimism, on_your_own
 from cmdp_core.viz.course.judging import NOT_YET, Feedback, Judge, wrong
 

@@ -10,8 +10,8 @@ from numpy.random import Generator
 
 from cmdp_core.contextual.estimators import ONS, Conversion
 from cmdp_core.contextual.instances import clinic
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.studies.coverage import draw_samples
 from cmdp_core.viz.course import watching
 from cmdp_core.viz.course.judging import Feedback, Function, Judge, right, wrong

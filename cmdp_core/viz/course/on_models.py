@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.instances import clinic
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
 from cmdp_core.viz.course.judging import Feedback, Function, Judge, right, wrong
 
 

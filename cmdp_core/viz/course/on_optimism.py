@@ -9,11 +9,11 @@ from numpy.random import Generator
 from scipy.special import rel_entr
 
 from cmdp_core.contextual.bounds import mistake_cost, regret_lower_bound
-from cmdp_core.contextual.hard import hard_instance
+from cmdp_core.contextual.glorl import GLORL
+from cmdp_core.contextual.hard_family import hard_instance
 from cmdp_core.contextual.instances import river
-from cmdp_core.contextual.learners import GLORL
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
 from cmdp_core.studies.averages import race
 from cmdp_core.viz.course.judging import Feedback, Function, Judge, right, wrong
 from cmdp_core.viz.course.on_models import random_mdp

@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 
 from cmdp_core.contextual.instances import river
 from cmdp_core.contextual.links import logit_alpha
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Uniform
 from cmdp_core.studies.averages import race
 from cmdp_core.viz.course.judging import (

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 from cmdp_core.studies.averages import mean_band
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import ROLES, Style, series

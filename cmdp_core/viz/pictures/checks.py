@@ -66,7 +66,7 @@ def _settings(result: Result) -> str:
 
 
 def _word(name: str, value: Any) -> str:
-    if name == "learner":
+    if name == "learner" or callable(value):
         return label_of(value)
     return f"{value:,.10g}" if isinstance(value, int | float) else str(value)
 
@@ -81,9 +81,7 @@ def _panel(title: str, claim: Comparison, about: str) -> Panel:
     traces = [
         [] if claim.exact else draw.band(x, low, high, "estimate", f"{CONFIDENCE:.0%} interval"),
         draw.line(x, mean, "estimate", claim.measured.name, **dots),
-        draw.line(
-            x, limits, "guide" if "slope" in claim.limit.name else "bound", claim.limit.name, **dots
-        ),
+        draw.line(x, limits, "guide" if claim.rate else "bound", claim.limit.name, **dots),
         draw.markers(*point, "truth", "judged here" if claim.at_end else "tightest point", size=14),
     ]
     whole = few and np.issubdtype(x.dtype, np.integer)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cmdp_core.contextual.links import checked_link
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.learners import standing_of
 from cmdp_core.viz import draw, shapes
@@ -75,11 +76,11 @@ def set_panel(
 
 def feasible_set(link: Any, norm_bound: float, dim: int) -> list[draw.Trace]:
     """Where a row of W can lie, seen on ``dim`` coordinates: the unit cube, or a ball."""
-    name = "feasible"
-    if link != "linear" and dim == 3:  # as parallels: a solid ball would hide what it holds
+    name, is_cube = "feasible", checked_link(link).on_simplex
+    if not is_cube and dim == 3:  # as parallels: a solid ball would hide what it holds
         x, y, z = join(norm_bound * shapes.unit_sphere(3).T.reshape(3, shapes.PARALLELS, -1))
         return draw.line(x, y, "guide", name, z=z, dash="solid", width=1.5)
-    if link != "linear":
+    if not is_cube:
         ball = norm_bound**2 * np.eye(dim)
         return draw.ellipse(np.zeros(dim), ball, "guide", name, fill=0.06, level=1)
     if dim == 1:
@@ -95,15 +96,16 @@ def feasible_set(link: Any, norm_bound: float, dim: int) -> list[draw.Trace]:
 
 
 def run_set_panel(run: Any, *, state: int, action: int, row: int, about: str = "") -> Panel:
-    """GL-ORL's set for one row of one pair's weights, on the first two coordinates."""
+    """A learner's set for one row of one pair's weights, on the first two coordinates."""
     env, frames, role = run.env, run.frames, role_of(run.learner)
-    name = f"{'' if role == 'paper' else role} set, {standing_of(run.learner)}".strip()
+    kind = "" if role in ("paper", "yours") else role
+    name = f"{kind} set, {standing_of(run.learner)}".strip()
     index = (slice(None), state, action, row)
     sets = SetFrames(frames.center[index], frames.shape[index], role, name)
     truth, dim = env.weights[state, action, row], min(env.dim, 2)
     seen = sets.shadow(range(dim))
     size = "half-width" if dim == 1 else "long semi-axis"
-    room = np.sqrt(dim) / 2 if env.link == "linear" else env.problem.norm_bound
+    room = np.sqrt(dim) / 2 if env.link.on_simplex else env.problem.norm_bound
 
     def sentence(visits: int, reach: float, inside: bool) -> str:
         start = f"After {counted(visits, 'visit')} its {size} is <b>{rounded(reach)}</b>"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.contextual.run import ContextualRun
+from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
 from cmdp_core.runs.learners import Standing, standing_of
 from cmdp_core.runs.simulate import frame_schedule
 from cmdp_core.viz import draw
@@ -48,7 +48,7 @@ def run_scene(
     marks = frame_schedule(run.episodes, 100) if frames is None else frames.episodes
     panels = [] if frames is None else _insides(run, state, action, step, row)
     panels += [_shortfall_panel(run, marks), _regret_panel(run, marks, log)]
-    return Scene(panels, clock("Episode", marks), notices=_lost_truth(run))
+    return Scene(panels, clock("Episode", marks), notices=_failures(run))
 
 
 def _index(argument: str, value: Any, names: Sequence[str]) -> int:
@@ -128,7 +128,7 @@ def _shortfall_panel(run: ContextualRun, marks: Ints) -> Panel:
 
     played = stretches(run.policy_value)
     traces = draw.line([1, run.episodes], [0, 0], "truth", "V*", width=1.8)
-    proved = standing_of(run.learner) != Standing.HEURISTIC
+    proved = standing_of(run.learner) in (Standing.PAPER, Standing.PROVED)
     for values, role, name in (
         (run.upper_value, "bonus", "optimistic Ṽ" if proved else "Ṽ, unproved"),
         (run.lower_value, "bound", f"{'certified' if proved else 'unproved'} V<sub>low</sub>"),
@@ -166,10 +166,11 @@ def _regret_panel(run: ContextualRun, marks: Ints, log: bool) -> Panel:
     return regret_panel([curve], episodes, marks, log=log, about=about, says=says)
 
 
-def _lost_truth(run: ContextualRun) -> list[str]:
-    if run.covered is None or run.covered.all():
-        return []
-    misses, first = int(np.sum(~run.covered)), run.covered.argmin() + 1
+def _failures(run: ContextualRun) -> list[str]:
+    audits = {"Some set missed the truth": run.covered, "Q̃ fell below Q*": run.optimistic}
     return [
-        f"Some set missed the truth in {counted(misses, 'episode')}, first in episode {first:,}."
+        f"{what} in {counted(int(np.sum(~held)), 'episode')}, "
+        f"first in episode {held.argmin() + 1:,}."
+        for what, held in audits.items()
+        if held is not None and not held.all()
     ]

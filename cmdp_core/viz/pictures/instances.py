@@ -6,7 +6,7 @@ import numpy as np
 
 from cmdp_core.contextual.contexts import STREAMS
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.hard import hard_instance
+from cmdp_core.contextual.hard_family import hard_instance
 from cmdp_core.contextual.instances import clinic, random_cmdp, river, river_swim
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.viz.pictures.words import counted

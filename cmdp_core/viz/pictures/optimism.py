@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.runs.learners import Standing, standing_of
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
@@ -37,21 +38,19 @@ def q_panel(
     traces += draw.key("truth", "Q*")
     traces += draw.key("text", "unclipped", dash="dot") if unclipped else []
 
-    best = int(optimal.argmax())
+    best, built_in = int(optimal.argmax()), standing_of(run.learner) != Standing.YOURS
     name, target = env.action_names[best], optimal[best]
     rank = "tied for best" if np.sum(optimal >= target - 1e-9) > 1 else "the best action"
 
     def sentence(value: float, before: float) -> str:
-        if before > ceiling:
-            return (
-                f"Q̃ is clipped at {ceiling}. Unclipped it is <b>{rounded(before)}</b>: the bonus "
-                "has worst-case constants, and falls only as 1/√visits."
-            )
+        if unclipped and before > ceiling:
+            why = ": the bonus has worst-case constants, and falls only as 1/√visits" * built_in
+            return f"Q̃ is clipped at {ceiling}. Unclipped it is <b>{rounded(before)}</b>{why}."
         gap = f"<b>{abs(value - target):.2f}</b> {'above' if value >= target else 'below'}"
         return f"For {name}, {rank}, Q̃ = {value:.2f} is {gap} Q* = {target:.2f}."
 
     return Panel(
-        "Optimism comes down",
+        "Optimism comes down" if built_in else "Its Q̃ against Q*",
         traces,
         x=Axis("episode", log=True),
         y=Axis("optimistic value Q̃", log=unclipped),

@@ -12,7 +12,7 @@ from cmdp_core.viz.panel import Axis, Panel
 
 
 class Curve(NamedTuple):
-    """Values at a panel's ``episodes``, with the low and high edges of a band if it has one."""
+    """Values at a panel's ``episodes``, or at the first of them, and any band's two edges."""
 
     values: Floats
     role: Role
@@ -39,7 +39,7 @@ def regret_panel(
     """Frame f shows each curve up to episode ``marks[f]``. Both axes are ``log``, or neither."""
     traces = []
     for values, role, name, band in curves:
-        traces += draw.line(episodes, values, role, name, until=marks)
+        traces += draw.line(episodes[: len(values)], values, role, name, until=marks)
         traces += draw.band(episodes, *band, role, band_name, until=marks, of=name) if band else []
     values = np.concatenate([curve.values for curve in curves])
     # A band's edge may come near zero, which would stretch a log axis without end.

@@ -3,17 +3,22 @@
 import re
 from typing import Any
 
-from cmdp_core.runs.learners import label_of, standing_of
+from cmdp_core.adversarial.learners import EpsilonGreedy, FollowTheLeader
+from cmdp_core.adversarial.linexp3 import LinExp3
+from cmdp_core.contextual.baselines import BlindUCBVI, PosteriorSampling
+from cmdp_core.contextual.glorl import GLORL
+from cmdp_core.contextual.hard_family import Informed
+from cmdp_core.runs.learners import Greedy, Uniform, label_of, standing_of
 
 _ROLES = {
-    "Uniform": "uniform",
-    "Greedy": "greedy",
-    "PosteriorSampling": "sampling",
-    "BlindUCBVI": "blind",
-    "Informed": "informed",
-    "LinExp3": "linexp3",
-    "EpsilonGreedy": "epsilon-greedy",
-    "FollowTheLeader": "leader",
+    Uniform: "uniform",
+    Greedy: "greedy",
+    PosteriorSampling: "sampling",
+    BlindUCBVI: "blind",
+    Informed: "informed",
+    LinExp3: "linexp3",
+    EpsilonGreedy: "epsilon-greedy",
+    FollowTheLeader: "leader",
 }
 
 
@@ -37,7 +42,9 @@ def literal(text: str, limit: int = 60) -> str:
 
 def role_of(learner: Any) -> str:
     """The learner's role in the palette. GL-ORL takes that of its set."""
-    return getattr(learner, "confidence_set", _ROLES.get(type(learner).__name__, "yours"))
+    if isinstance(learner, GLORL) and learner.bonus is None:
+        return learner.confidence_set
+    return _ROLES.get(type(learner), "yours")
 
 
 def legend_of(learner: Any) -> str:

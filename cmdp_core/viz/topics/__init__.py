@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.topic import Topic
 

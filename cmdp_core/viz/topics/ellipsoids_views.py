@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.contextual.estimators import ONS, Conversion, TightONS
-from cmdp_core.contextual.hand_fed import Estimator
+from cmdp_core.contextual.estimators import ONS, Conversion, TightONS, TransitionEstimator
 from cmdp_core.contextual.instances import river
-from cmdp_core.contextual.problem import Family
+from cmdp_core.contextual.problem import GLM
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.learners import Standing
 from cmdp_core.runs.simulate import frame_schedule
@@ -26,7 +25,7 @@ from cmdp_core.viz.topic import Cost, Settings
 ROW = 1
 RUNS = 100
 SLOW_STEPS = 12
-SETS: dict[str, tuple[type[Estimator], str, Standing]] = {
+SETS: dict[str, tuple[type[TransitionEstimator], str, Standing]] = {
     "tight": (TightONS, "tight", Standing.PROVED),
     "conversion": (Conversion, "conversion", Standing.PAPER),
     "paper": (ONS, "eq 8", Standing.PAPER),
@@ -41,7 +40,7 @@ PLUG_INS: dict[str, tuple[Role, str]] = {
 class Truth(NamedTuple):
     """The weights of one state and action, and what a learner is told about them."""
 
-    family: Family
+    glm: GLM
     weights: Floats
 
 
@@ -54,13 +53,13 @@ def truth_of(s: Settings) -> Truth:
     return Truth(env.problem, weights)
 
 
-def new_set(s: Settings, truth: Truth, kind: str, plug_in: str = "ons") -> Estimator:
+def new_set(s: Settings, truth: Truth, kind: str, plug_in: str = "ons") -> TransitionEstimator:
     options: dict[str, Any] = {"delta": s.delta, "regularizer": s.regularizer}
     if kind == "conversion" and plug_in == "sparse":
         options["support"] = range(min(s.support, s.dim))
     elif kind == "conversion":
         options["online_learner"] = plug_in
-    return SETS[kind][0].for_problem(truth.family, **options)
+    return SETS[kind][0].for_problem(truth.glm, **options)
 
 
 def three_sets(s: Settings, truth: Truth) -> Scene:
@@ -123,13 +122,13 @@ def plug_ins(s: Settings, truth: Truth) -> Scene:
 
 def one_step(s: Settings, truth: Truth) -> Scene:
     skipped = s.first_sample - 1
-    ons = ONS.for_problem(truth.family, regularizer=s.regularizer)
+    ons = ONS.for_problem(truth.glm, regularizer=s.regularizer)
     samples = _samples(s, truth, skipped + SLOW_STEPS)
     if skipped:
         ons.update(*(part[:skipped] for part in samples))
     shown = Samples(samples.contexts[skipped:], samples.next_states[skipped:])
     steps = [ons.step(x, next_state) for x, next_state in zip(*shown, strict=True)]
-    feasible = feasible_set(s.link, truth.family.norm_bound, 2)
+    feasible = feasible_set(s.link, truth.glm.norm_bound, 2)
     return newton_scene(steps, shown, truth.weights, feasible, first=s.first_sample)
 
 
@@ -180,7 +179,7 @@ def _shadows(
         truth.weights[ROW],
         counts,
         coordinates=coordinates,
-        feasible=feasible_set(s.link, truth.family.norm_bound, len(coordinates)),
+        feasible=feasible_set(s.link, truth.glm.norm_bound, len(coordinates)),
         title=title,
         about=about or f"One row of W, on the same data. {seen}",
         says=says,

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.contextual.bounds import minimax_lower_bound, regret_lower_bound, tuned_gap
-from cmdp_core.contextual.hard import Informed, hard_family
+from cmdp_core.contextual.hard_family import Informed, hard_family
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import family_regret

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.contextual.learners import GLORL
+from cmdp_core.contextual.glorl import GLORL
 from cmdp_core.contextual.run import ContextualRun
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.viz.pictures import optimistic_plan as plan

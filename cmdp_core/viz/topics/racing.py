@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.contextual.hard import Informed
-from cmdp_core.contextual.learners import CONFIDENCE_SETS, GLORL, BlindUCBVI, PosteriorSampling
+from cmdp_core.contextual.baselines import BlindUCBVI, PosteriorSampling
+from cmdp_core.contextual.glorl import CONFIDENCE_SETS, GLORL
+from cmdp_core.contextual.hard_family import Informed
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Greedy, Uniform
 from cmdp_core.runs.simulate import frame_schedule

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.learners import CONFIDENCE_SETS
+from cmdp_core.contextual.glorl import CONFIDENCE_SETS
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import race, seeds_from
 from cmdp_core.viz.pictures.instances import CONTEXTS, INSTANCE, INVENTED, model_of, stream_notices

@@ -6,10 +6,11 @@ import numpy as np
 
 from cmdp_core.adversarial.instances import invest
 from cmdp_core.adversarial.mgr_experiment import MGRExperiment
+from cmdp_core.contextual.baselines import PosteriorSampling
 from cmdp_core.contextual.bounds import regret_lower_bound
-from cmdp_core.contextual.hard import hard_family
+from cmdp_core.contextual.glorl import GLORL
+from cmdp_core.contextual.hard_family import hard_family
 from cmdp_core.contextual.instances import river
-from cmdp_core.contextual.learners import GLORL, PosteriorSampling
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Uniform
 from cmdp_core.runs.simulate import simulate

@@ -7,17 +7,24 @@ nothing. With probability ρ = 1/H any step goes to a uniformly random state ins
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.contextual.baselines import InformedAgent
+from cmdp_core.compiling.jit import compiled
+from cmdp_core.contextual.agents import AgentSpec, ContextualLearner, Decision
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.instances import checked_sizes
-from cmdp_core.contextual.learners import Player
 from cmdp_core.contextual.problem import Problem
-from cmdp_core.runs import validation
+from cmdp_core.inputs import validation
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.linalg import combine_rows
+from cmdp_core.numerics.planning import best_action
 from cmdp_core.runs.learners import Standing
+
+
+class HardInstance(ContextualMDP):
+    """A member of the family."""
 
 
 def checked_gap(gap: Any) -> float:
@@ -46,7 +53,7 @@ def hard_instance(
     transitions[:, n, :, n] = transitions[:, n + 1, :, n + 1] = 1.0
     rewards = np.zeros((n_states, n_actions))
     rewards[n] = 1.0
-    return ContextualMDP.from_tables(
+    return HardInstance.from_tables(
         (1 - 1 / horizon) * transitions + 1 / (horizon * n_states),
         rewards,
         horizon=horizon,
@@ -64,7 +71,7 @@ def hard_family(
     """At least ``draws`` members, in independent blocks of A that shift one draw cyclically.
 
     Every member is still uniform on the family, so averages are unbiased. Within a block each
-    action is the hidden one once, which cancels the luck of the first guesses.
+    action is the hidden one once, which cancels the chance in the first guesses.
     """
     n_actions = validation.integer("n_actions", n_actions, 2)
     blocks = math.ceil(validation.integer("draws", draws) / n_actions)
@@ -78,8 +85,28 @@ def hard_family(
     ]
 
 
+@compiled
+class InformedAgent(NamedTuple):
+    evidence: Floats  # (d, pairs): the log-likelihood ratio that this action is the hidden one
+    log_ratio: Floats  # (S,): what each next state adds to it
+    belief: Floats  # (pairs,) of scratch space
+
+    def plan(self, x: Floats, normals: Floats, decision: Decision) -> None:
+        belief, n_states = self.belief, len(self.log_ratio)
+        n_actions = len(belief) // n_states
+        combine_rows(belief, x, self.evidence)
+        for s in range(n_states):
+            best = best_action(belief, belief, s * n_actions, n_actions)
+            for h in range(len(decision.policy)):
+                decision.policy[h, s] = best
+
+    def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
+        for j in range(len(x)):
+            self.evidence[j, pair] += x[j] * self.log_ratio[next_state]
+
+
 @dataclass(frozen=True, kw_only=True)
-class Informed:
+class Informed(ContextualLearner):
     """Knows the hard family and its ``gap``, and plays each cell's likeliest hidden action."""
 
     gap: float
@@ -89,11 +116,11 @@ class Informed:
     def __post_init__(self) -> None:
         checked_gap(self.gap)
 
-    def player(self, problem: Problem) -> Player:
+    def start(self, problem: Problem) -> AgentSpec:
         n_states = validation.integer("n_states, for the informed learner,", problem.n_states, 3)
         leak = 1 / problem.horizon
         edge = (1 - leak) * self.gap / ((1 - leak) / 2 + leak / n_states)
         log_ratio = np.zeros(n_states)
         log_ratio[-2:] = np.log1p([edge, -edge])
         evidence = np.zeros((problem.dim, problem.n_pairs))
-        return Player(InformedAgent(evidence, log_ratio, np.zeros(problem.n_pairs)))
+        return AgentSpec(InformedAgent(evidence, log_ratio, np.zeros(problem.n_pairs)))

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.inputs import dataframes, validation
+from cmdp_core.inputs.dataframes import Level
+from cmdp_core.inputs.labels import distinct, has_number, key, kind_of, listed, mentioned, places
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs import dataframes, validation
-from cmdp_core.runs.dataframes import Level
-from cmdp_core.runs.labels import distinct, has_number, key, kind_of, listed, mentioned, places
 
 Axis = str | int
 Shape = tuple[Axis, ...]

@@ -25,8 +25,8 @@ import numba
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr
 from numba.extending import lower_builtin, register_jitable
 
-from cmdp_core.numerics.compile_cache import CompileCache
-from cmdp_core.numerics.jit_pipeline import EntryCompiler, KernelCompiler, VectorKernelCompiler
+from cmdp_core.compiling.compile_cache import CompileCache
+from cmdp_core.compiling.jit_pipeline import EntryCompiler, KernelCompiler, VectorKernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -38,7 +38,7 @@ _method_templates: dict[Any, Any] = {}
 
 def _for_python(function: Function, counts_references: bool) -> Function:
     options = {"nogil": True, "_nrt": counts_references, "pipeline_class": EntryCompiler}
-    dispatcher = numba.njit(**options, **_OPTIONS)(function)
+    dispatcher = numba.njit(forceinline=not counts_references, **options, **_OPTIONS)(function)
     dispatcher._cache = CompileCache(function)
     return cast(Function, dispatcher)
 

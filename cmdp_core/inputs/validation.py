@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.inputs.memory import memory_limit
 from cmdp_core.numerics.arrays import Floats
-from cmdp_core.runs.memory import memory_limit
 
 TOLERANCE = 1e-6
 """How far rounding, single precision included, may carry a sum or a bound."""

@@ -1,4 +1,4 @@
-"""Read a model's tables, weights, start and names as a user gives them."""
+"""Read a model's tables, start and names as a user gives them."""
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.contextual.links import Link
+from cmdp_core.inputs import validation
+from cmdp_core.inputs.dataframes import is_table
+from cmdp_core.inputs.tables import Axes
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
-from cmdp_core.runs.dataframes import is_table
-from cmdp_core.runs.tables import Axes
 
 NAMED_AXES = {"S": "state_names", "A": "action_names", "d": "context_names"}
 
@@ -50,19 +49,6 @@ def _rescaled(rewards: Floats, reward_range: Any) -> Floats:
             "onto [0, 1], which keeps the best policy."
         )
     return np.clip(scaled, 0.0, 1.0)
-
-
-def checked_weights(link: str | Link, value: Any, axes: Axes) -> Floats:
-    if link == "linear":
-        weights = axes.read("weights", value, ("S", "A", "S", "d"))
-        return np.ascontiguousarray(validation.distributions("weights", weights, axis=2))
-    weights = axes.read("weights", value, ("S", "A", "S − 1", "d"))
-    if weights.shape[2] != len(weights) - 1:
-        raise ValueError(
-            f"weights must have shape (S, A, S − 1, d) for the {link} link, whose last score "
-            f"is 0, not {weights.shape}."
-        )
-    return weights
 
 
 def checked_start(start: Any, axes: Axes) -> tuple[Ints, Floats | None]:

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cmdp_core.inputs import validation
+from cmdp_core.inputs.labels import key, listed
 from cmdp_core.numerics.arrays import Floats, Ints
-from cmdp_core.runs import validation
-from cmdp_core.runs.labels import key, listed
 
 
 class Level(NamedTuple):

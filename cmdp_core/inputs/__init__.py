@@ -1,0 +1,1 @@
+"""What users bring: arguments, tables and Gymnasium environments, checked at the door."""
