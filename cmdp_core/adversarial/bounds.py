@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
+from cmdp_core.adversarial.env import LinearMDP, checked_linear_mdp, likelihood_ratio
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.adversarial.tuning import Parameters, likelihood_ratio
+from cmdp_core.adversarial.tuning import Parameters
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs.learners import Standing

@@ -1,4 +1,4 @@
-"""Exact values and covariances. The learner never sees these, except for the exact inverse."""
+"""Policy evaluation: exact values, covariances and regret."""
 
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ class LinearModel(NamedTuple):
         for n in range(len(values)):
             self.by_group[self.nodes.groups[n]] += self.nodes.shares[n] * values[n]
 
-    def induct(self, table: Floats, improve: bool) -> float:
+    def solve(self, table: Floats, improve: bool) -> float:
         """An episode's value under ``table``, which ``improve`` turns into the best policy."""
         backward_induction(self, self.plan, table, improve)
         self.average_groups(self.plan.values[0])
@@ -49,16 +49,16 @@ class LinearModel(NamedTuple):
 
 
 @entry
-def induct(model: LinearModel, table: Floats, improve: bool) -> float:
-    return model.induct(table, improve)
+def solve(model: LinearModel, table: Floats, improve: bool) -> float:
+    return model.solve(table, improve)
 
 
 @entry
-def occupy(model: LinearModel, table: Floats, occupancy: Floats, covariances: Floats) -> None:
+def forward_pass(model: LinearModel, table: Floats, occupancy: Floats, covariances: Floats) -> None:
     """From the first layer on: each node's probability, and Σ[h, a] = E[φφᵀ 1{A_h = a}]."""
     horizon, n_actions, dim = model.q_weights.shape
     features, groups, _, shares = model.nodes
-    blend(model.by_group, 0.0, 1.0, model.start)
+    copy(model.by_group, model.start)
     for h in range(horizon):
         for n in range(len(features)):
             occupancy[h, n] = model.by_group[groups[n]] * shares[n]
@@ -72,6 +72,47 @@ def occupy(model: LinearModel, table: Floats, occupancy: Floats, covariances: Fl
                     mean_feature += weighted
                     add_scaled(covariances[h, a, i], weighted, features[n])
                 add_scaled(model.by_group, mean_feature, model.transition_weights[h, a, i])
+
+
+class Totals(NamedTuple):
+    """Sums over the episodes so far, from which regret follows."""
+
+    current: LinearModel  # holds the latest episode's rewards
+    hindsight: LinearModel  # holds the sum of all rewards
+    uniform: Floats  # (H, N, K), the uniform policy
+    best: Floats  # (H, N, K), the best fixed policy in hindsight
+    q_weights: Floats  # (H, K, d), Σ_t θ_t
+    state_values: Floats  # (H + 1, N), Σ_t V_t
+
+
+@entry
+def evaluate_batch(
+    totals: Totals,
+    reward_weights: Floats,
+    tables: Floats,
+    episode_coin: float,
+    values: Floats,
+    best_totals: Floats,
+) -> None:
+    """Each episode's exact value, and the best total of a fixed policy up to that episode."""
+    current, hindsight = totals.current, totals.hindsight
+    for t in range(len(values)):
+        copy(current.reward_weights, reward_weights[t])
+        values[t] = 0.0
+        for table, share in ((tables[t], 1 - episode_coin), (totals.uniform, episode_coin)):
+            if share > 0:
+                values[t] += share * current.solve(table, False)
+                blend(totals.q_weights, 1.0, share, current.q_weights)
+                blend(totals.state_values, 1.0, share, current.plan.values)
+        blend(hindsight.reward_weights, 1.0, 1.0, reward_weights[t])
+        best_totals[t] = hindsight.solve(totals.best, True)
+
+
+@kernel
+def copy(out: Floats, source: Floats) -> None:
+    """``out[:] = source``, which compiled would make a temporary array."""
+    for i in range(out.size):
+        out.flat[i] = source.flat[i]
 
 
 @kernel

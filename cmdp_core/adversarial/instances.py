@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import Adversary, LinearMDP
+from cmdp_core.adversarial.env import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures, FeatureMap, FourierFeatures
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
@@ -111,7 +112,8 @@ def coin_trap() -> LinearMDP:
     moves[:, 0, :, 0] = moves[:, 1, :, 1] = 1.0
     features = AffineFeatures(np.eye(2), np.zeros((2, 2)))
     adversary = partial(_mix, "trap", early, late)
-    return _uniform_start("coin trap", features, np.ones(2), moves, adversary)
+    env = _uniform_start("coin trap", features, np.ones(2), moves, adversary)
+    return replace(env, probe=(4, 5))  # the late rewards
 
 
 def _adversary(name: str, first: Floats, second: Floats, constant: Floats) -> Adversary:

@@ -1,4 +1,7 @@
-"""MDP-LinExp3, Algorithm 1 of Neu & Olkhovskaya (2020)."""
+"""Algorithm 1, MDP-LinExp3, compiled: the episode loop, the estimate of θ, and its inverse of Σ.
+
+``cmdp_core/listings/linexp3.py`` is the same algorithm in plain NumPy, and the place to start.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,14 +10,22 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.random import Generator
 
-from cmdp_core.adversarial.environment import LinearMDP, check_n_paths
-from cmdp_core.adversarial.episodes import Episode
-from cmdp_core.adversarial.evaluation import LinearModel, blend, occupy
-from cmdp_core.adversarial.policies import LinearPolicy
-from cmdp_core.adversarial.resampling import resample
+from cmdp_core.adversarial.agents import (
+    AdversarialLearner,
+    Agent,
+    AgentSpec,
+    Batch,
+    Episode,
+    Trajectory,
+)
+from cmdp_core.adversarial.dynamics import Dynamics
+from cmdp_core.adversarial.evaluation import LinearModel, blend, copy, forward_pass
+from cmdp_core.adversarial.mgr import Samples, add_terms
+from cmdp_core.adversarial.policies import LinearPolicy, tabulate
+from cmdp_core.adversarial.problem import Environment, Problem
 from cmdp_core.adversarial.simulator import Paths, Simulator
 from cmdp_core.adversarial.tuning import BASELINES, Parameters, tune
-from cmdp_core.compiling.jit import compiled
+from cmdp_core.compiling.jit import compiled, kernel
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.linalg import add_scaled, dot, factorize, fill, solve_factorized
@@ -22,8 +33,31 @@ from cmdp_core.runs.learners import Standing
 
 COINS = ("step", "episode")
 
-PATHS_A_BATCH = 64
+BATCH_PATHS = 64
 """A sum that may end early is fed this many paths at a time."""
+
+
+@kernel
+def play_episodes(
+    simulator: Simulator,
+    agent: Agent,
+    batch: Batch,
+    steps: Trajectory,
+    noise: Generator,
+    rng: Generator,
+) -> None:
+    """Follow the policy, see the rewards on its path, and learn. Every learner plays here."""
+    path, features, rewards, returns = steps
+    horizon, actions = len(features), path.actions[:, 0]
+    for t in range(len(batch.reward_weights)):
+        table, weights = batch.tables[t], batch.reward_weights[t]
+        simulator.sample(agent.policy, table, path, horizon, noise)
+        for h in range(horizon - 1, -1, -1):
+            copy(features[h], path.features[path.rows[h, 0]])
+            rewards[h] = dot(features[h], weights[h, actions[h]])
+            returns[h] = rewards[h] + returns[h + 1]
+        agent.update(Episode(features, actions, rewards, returns, table, weights), rng)
+        tabulate(agent.policy, batch.node_features, batch.tables[t + 1])
 
 
 class Inverse(Protocol):
@@ -32,11 +66,28 @@ class Inverse(Protocol):
 
 
 @compiled
+class LinExp3Agent(NamedTuple):
+    """The state of one run of MDP-LinExp3."""
+
+    policy: LinearPolicy  # π(a|x) ∝ exp(η φ(x)ᵀweights[h, a]), with weights = Σ_s θ̂_s
+    inverse: Inverse
+    baseline: float
+    directions: Floats  # (H, d), Σ⁻¹φ in each layer
+
+    def update(self, episode: Episode, rng: Generator) -> None:
+        """Eq 2: for the action played in each layer, θ̂ = Σ⁻¹ φ(X_h) G_h. For the others θ̂ = 0."""
+        self.inverse.apply(self.policy, episode, rng, self.directions)
+        for h, action in enumerate(episode.actions):
+            gain = episode.returns[h] - self.baseline * (len(episode.actions) - h)
+            add_scaled(self.policy.weights[h, action], gain, self.directions[h])
+
+
+@compiled
 class ResampledInverse(NamedTuple):
-    """Fast MGR: β (y_0 + … + y_M), with y_0 = φ. The same simulated paths serve every layer.
+    """Appendix C's MGR: β (y_0 + … + y_M), with y_0 = φ. The same paths serve every layer.
 
     They are drawn in batches. After each, a layer's sum ends if ‖y‖ ≤ ``tolerance`` · ‖φ‖: the
-    terms left out of Σ⁻¹φ have the mean Σ⁻¹y − βy. Once all have ended, no more paths are drawn.
+    terms left out of Σ⁻¹φ have the mean Σ⁻¹y − βy. Paths go only as deep as a sum still needs.
     """
 
     simulator: Simulator
@@ -48,20 +99,30 @@ class ResampledInverse(NamedTuple):
     y: Floats  # (H, d), scratch
 
     def apply(self, policy: LinearPolicy, episode: Episode, rng: Generator, out: Floats) -> None:
-        (features, rows, actions), beta, y = self.paths[:3], self.step_size, self.y
-        blend(y, 0.0, 1.0, episode.features)
-        blend(out, 0.0, 1.0, episode.features)
-        for drawn in range(0, self.n_paths, rows.shape[1]):
-            self.simulator.sample(policy, episode.table, self.paths, rng)
-            count = min(rows.shape[1], self.n_paths - drawn)
-            resample(features, rows, actions, episode.actions, count, beta, self.hits, y, out)
-            for h, phi in enumerate(episode.features):
-                if dot(y[h], y[h]) <= self.tolerance**2 * dot(phi, phi):
-                    fill(y[h], 0.0)
-            if not y.any():
+        paths, beta, y = self.paths, self.step_size, self.y
+        depth, batch_size = paths.rows.shape
+        copy(y, episode.features)
+        copy(out, episode.features)
+        for drawn in range(0, self.n_paths, batch_size):
+            self.simulator.sample(policy, episode.table, paths, depth, rng)
+            count = min(batch_size, self.n_paths - drawn)
+            samples = Samples(paths.features, paths.rows, paths.actions, count)
+            add_terms(samples, episode.actions, beta, self.hits, y[:depth], out)
+            depth = self.end_short_sums(episode.features)
+            if depth == 0:
                 break
         for i in range(out.size):
             out.flat[i] *= beta
+
+    def end_short_sums(self, features: Floats) -> int:
+        """Set each short y to zero, and return the number of layers up to the last long one."""
+        depth = 0
+        for h in range(len(features)):
+            if dot(self.y[h], self.y[h]) <= self.tolerance**2 * dot(features[h], features[h]):
+                fill(self.y[h], 0.0)
+            else:
+                depth = h + 1
+        return depth
 
 
 @compiled
@@ -74,32 +135,17 @@ class ExactInverse(NamedTuple):
     occupancy: Floats  # (H, N), scratch
 
     def apply(self, policy: LinearPolicy, episode: Episode, rng: Generator, out: Floats) -> None:
-        occupy(self.model, episode.table, self.occupancy, self.covariances)
+        forward_pass(self.model, episode.table, self.occupancy, self.covariances)
         coin = policy.episode_coin
         blend(self.covariances, 1 - coin, coin, self.uniform_covariances)
-        blend(out, 0.0, 1.0, episode.features)
+        copy(out, episode.features)
         for h, action in enumerate(episode.actions):
             factorize(self.covariances[h, action])
             solve_factorized(self.covariances[h, action], out[h])
 
 
-@compiled
-class LinExp3Agent(NamedTuple):
-    policy: LinearPolicy  # its weights are the sums of all estimates so far
-    inverse: Inverse
-    baseline: float
-    directions: Floats  # (H, d), scratch
-
-    def update(self, episode: Episode, rng: Generator) -> None:
-        """For the action played in each layer, θ̂ = Σ⁻¹ φ(X_h) G_h. For the others θ̂ = 0."""
-        self.inverse.apply(self.policy, episode, rng, self.directions)
-        for h, action in enumerate(episode.actions):
-            gain = episode.returns[h] - self.baseline * (len(episode.actions) - h)
-            add_scaled(self.policy.weights[h, action], gain, self.directions[h])
-
-
 @dataclass(frozen=True, kw_only=True)
-class LinExp3:
+class LinExp3(AdversarialLearner):
     """Exponential weights in every state, fed by linear estimates of Q.
 
     ``tuning`` is "practical", "loss", "theorem1" or "theorem2"; any parameter given by hand
@@ -168,37 +214,64 @@ class LinExp3:
     def _ends_early(self) -> bool:
         return self.tuning == "practical" and self.inverse == "mgr" and self.n_paths is None
 
-    def parameters(self, env: LinearMDP, *, episodes: int) -> Parameters:
+    def parameters(self, env: Environment, *, episodes: int) -> Parameters:
         """What a run would use. A theorem's γ above 1 becomes 1, which is uniform play."""
-        episodes = validation.integer("episodes", episodes)
+        return self._parameters(env.problem(validation.integer("episodes", episodes)))
+
+    def _parameters(self, problem: Problem) -> Parameters:
         eta, gamma, n_paths = self.learning_rate, self.exploration_rate, self.n_paths
         if eta is None or gamma is None or n_paths is None:
-            tuned_eta, tuned_gamma, paths_factor = tune(self.tuning, env, episodes)
+            tuned_eta, tuned_gamma, paths_factor = tune(self.tuning, problem)
             eta, gamma = eta or tuned_eta, gamma or min(1.0, tuned_gamma)
-            scale = env.n_actions / (gamma * env.min_eigenvalue)
+            scale = problem.dynamics.n_actions / (gamma * problem.dynamics.min_eigenvalue)
             n_paths = n_paths or max(1, math.ceil(paths_factor * scale - 1e-9))
-        tolerance = 1 / math.sqrt(episodes) if self._ends_early else 0.0
-        return Parameters(eta, gamma, n_paths, self.step_size, self._baseline, tolerance)
+        return Parameters(
+            learning_rate=eta,
+            exploration_rate=gamma,
+            n_paths=n_paths,
+            step_size=self.step_size,
+            baseline=self._baseline,
+            tolerance=1 / math.sqrt(problem.episodes) if self._ends_early else 0.0,
+        )
 
-    def start(self, env: LinearMDP, tuned: Parameters) -> LinExp3Agent:
-        """Fresh state for one run."""
-        gamma = tuned.exploration_rate
-        coins = (gamma, 0.0) if self.exploration == "step" else (0.0, gamma)
-        policy = LinearPolicy(np.zeros(env.shape), tuned.learning_rate, *coins)
-        directions = np.zeros((env.horizon, env.dim))
-        inverse: Inverse
-        if self.inverse == "exact":
-            env.positive_eigenvalue()  # refuses a Σ that has no inverse
-            uniform, occupancy = env.covariances(), np.zeros((env.horizon, len(env.nodes.groups)))
-            inverse = ExactInverse(env.model(), uniform, uniform.copy(), occupancy)
-        else:
-            inverse = _resampled_inverse(env, tuned)
-        return LinExp3Agent(policy, inverse, tuned.baseline, directions)
+    def start(self, problem: Problem) -> AgentSpec:
+        dynamics, tuned = problem.dynamics, self._parameters(problem)
+        policy = LinearPolicy(
+            weights=np.zeros(dynamics.shape),
+            learning_rate=tuned.learning_rate,
+            step_coin=tuned.exploration_rate if self.exploration == "step" else 0.0,
+            episode_coin=tuned.exploration_rate if self.exploration == "episode" else 0.0,
+        )
+        exact = self.inverse == "exact"
+        agent = LinExp3Agent(
+            policy=policy,
+            inverse=_exact_inverse(dynamics) if exact else _resampled_inverse(dynamics, tuned),
+            baseline=tuned.baseline,
+            directions=np.zeros((dynamics.horizon, dynamics.dim)),
+        )
+        return AgentSpec(agent, tuned)
 
 
-def _resampled_inverse(env: LinearMDP, tuned: Parameters) -> ResampledInverse:
-    check_n_paths(env, tuned.n_paths)  # batches would hold any M, but an episode might never end
-    batch = min(tuned.n_paths, PATHS_A_BATCH) if tuned.tolerance else tuned.n_paths
-    series = tuned.n_paths, tuned.step_size, tuned.tolerance
-    scratch = np.zeros((env.horizon, batch + 2), np.int64), np.zeros((env.horizon, env.dim))
-    return ResampledInverse(env.simulator, env.empty_paths(batch), *series, *scratch)
+def _resampled_inverse(dynamics: Dynamics, tuned: Parameters) -> ResampledInverse:
+    dynamics.check_n_paths(tuned.n_paths)  # batches hold any M, but an episode might never end
+    batch_size = min(tuned.n_paths, BATCH_PATHS) if tuned.tolerance else tuned.n_paths
+    return ResampledInverse(
+        simulator=dynamics.simulator,
+        paths=dynamics.empty_paths(batch_size),
+        n_paths=tuned.n_paths,
+        step_size=tuned.step_size,
+        tolerance=tuned.tolerance,
+        hits=np.zeros((dynamics.horizon, batch_size + 2), np.int64),
+        y=np.zeros((dynamics.horizon, dynamics.dim)),
+    )
+
+
+def _exact_inverse(dynamics: Dynamics) -> ExactInverse:
+    dynamics.positive_eigenvalue()  # refuses a Σ that has no inverse
+    uniform = dynamics.covariances()
+    return ExactInverse(
+        model=dynamics.model(),
+        uniform_covariances=uniform,
+        covariances=uniform.copy(),
+        occupancy=np.zeros((dynamics.horizon, len(dynamics.nodes.groups))),
+    )

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
+from cmdp_core.adversarial.env import LinearMDP, checked_linear_mdp
+from cmdp_core.adversarial.mgr import Samples, check_step_size, estimates_times
 from cmdp_core.adversarial.policies import as_policy
-from cmdp_core.adversarial.resampling import check_step_size, resampled
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
 
-PATHS_A_CHUNK = 20_000
+BATCH_PATHS = 20_000
 
 
 class Moments(NamedTuple):
@@ -78,16 +78,20 @@ class MGRExperiment:
         env, n_draws = self.env, validation.integer("n_draws", n_draws)
         validation.fits_in_memory(f"n_draws={n_draws:,}", n_draws * env.dim**2, "Draw fewer.")
         rng = np.random.default_rng(validation.integer("seed", seed, 0))
-        chunk = min(n_draws, max(1, PATHS_A_CHUNK // self.n_paths))
+        chunk = min(n_draws, max(1, BATCH_PATHS // self.n_paths))
         batches = env.batches(self.policy, chunk * self.n_paths, rng, layers=self.layer + 1)
         draws = np.empty((n_draws, env.dim, env.dim))
         with task("MGR draws") as report:
             for first in range(0, n_draws, chunk):
                 paths, out = next(batches), draws[first : first + chunk]
-                rows = paths.rows[-1].reshape(chunk, -1)[: len(out)]
-                met = paths.features, rows, paths.actions[-1].reshape(chunk, -1)
+                samples = Samples(
+                    features=paths.features,
+                    rows=paths.rows[-1].reshape(chunk, -1)[: len(out)],
+                    actions=paths.actions[-1].reshape(chunk, -1),
+                    n_paths=self.n_paths,
+                )
                 for i, unit in enumerate(np.eye(env.dim)):
-                    out[..., i] = resampled(*met, self.action, self.step_size, unit)
+                    out[..., i] = estimates_times(samples, self.action, self.step_size, unit)
                 report((first + len(out)) / n_draws)
         return draws
 

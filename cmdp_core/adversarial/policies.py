@@ -59,6 +59,9 @@ class PythonPolicy(NamedTuple):
     choose: Callable[[int, Floats], Any]
     episode_coin: float = 0.0
 
+    def __call__(self, layer: int, features: Floats) -> Any:
+        return self.choose(layer, features)
+
     def fill(self, h: int, features: Floats, out: Floats) -> None:
         name, answer = "policy(layer, features)", self.choose(h, features.copy())
         out[:] = validation.action_probabilities(name, answer, (len(out),), out.shape[1])
@@ -74,12 +77,12 @@ def tabulate(policy: Policy, features: Floats, table: Floats) -> None:
 _entry_for = cache(entry)
 
 
-def suited_to(policy: Policy, function: Function) -> Function:
+def compiled_for(policy: Policy, function: Function) -> Function:
     """A kernel compiled for callers in Python, or left plain if the policy is a user's function."""
     return function if isinstance(policy, PythonPolicy) else cast(Function, _entry_for(function))
 
 
-def as_policy(policy: Any, shape: tuple[int, int, int]) -> Policy:
+def as_policy(policy: Any, shape: tuple[int, int, int]) -> LinearPolicy | PythonPolicy:
     """Check a user's policy for weights of ``shape``, (H, K, d). None is uniform play."""
     if policy is None:
         return LinearPolicy(np.zeros(shape), step_coin=1.0)
@@ -92,7 +95,7 @@ def as_policy(policy: Any, shape: tuple[int, int, int]) -> Policy:
             validation.number("policy.episode_coin", policy.episode_coin, 0, 1),
         )
     if callable(policy):
-        return PythonPolicy(policy)
+        return policy if isinstance(policy, PythonPolicy) else PythonPolicy(policy)
     raise ValueError(
         "policy must be None (uniform play), a LinearPolicy such as run.policy, or a function "
         f"of (layer, features), not {policy!r}."

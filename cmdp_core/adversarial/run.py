@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.dynamics import Dynamics
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.tuning import Parameters
 from cmdp_core.numerics.arrays import Floats
@@ -15,7 +15,7 @@ from cmdp_core.runs.run import Run
 class LinearFrame(NamedTuple):
     """The learner after ``episode`` episodes. Tables are (H, N, K), over ``env.nodes``."""
 
-    env: LinearMDP
+    env: Dynamics
     episode: int
     parameters: Parameters | None  # LinExp3's
     policy: LinearPolicy | None  # the next episode's; None for a user's learner
@@ -46,7 +46,7 @@ class LinearFrame(NamedTuple):
     def local_regret(self) -> Floats:
         """(H,), Lemma 1: in each layer, Σ_t Q_t(x, π*(x)) − V_t(x), averaged over π*'s states."""
         advantages = self.env.at_nodes(self.q_weights) - self.state_values[..., None]
-        occupancy, _ = self.env.visits(self.best)
+        occupancy, _ = self.env.forward(self.best)
         return (occupancy * advantages).sum(axis=(1, 2))
 
 

@@ -29,17 +29,30 @@ class Paths(NamedTuple):
     rows: Ints  # (H, M)
     actions: Ints  # (H, M)
     exploring: Bools  # (M,), the episode coins
-    laws: Ints  # (M,); this and the rest are scratch
+    laws: Ints  # (M,), each path's next law; this and the rest are scratch
     uniforms: Floats  # (M,)
     splits: Floats  # (M,)
+    shifts: Ints  # (M,)
     totals: Floats  # (N,)
     action_law: Floats  # (1, K)
     group_law: Floats  # (G,)
 
 
 class Simulator(Protocol):
-    def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
-        """Fill ``paths`` under ``policy``, whose probabilities at the nodes are ``table``."""
+    def sample(
+        self, policy: Policy, table: Floats, paths: Paths, depth: int, rng: Generator
+    ) -> None:
+        """Fill ``paths`` under ``policy``, whose probabilities at the nodes are ``table``.
+
+        Only the first ``depth`` layers are filled. The others' random numbers are skipped, so the
+        paths of a seed are the same at every depth.
+        """
+
+
+@kernel
+def _skip(count: int, rng: Generator) -> None:
+    for _ in range(count):
+        rng.random()
 
 
 @kernel
@@ -72,30 +85,32 @@ class TableSimulator(NamedTuple):
     splits: Floats  # (laws · S,), the share of each column that is its own state's
     shifts: Ints  # (laws · S,), from that state to the other one
 
-    def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
-        _, n_states, n_actions = table.shape
+    def sample(
+        self, policy: Policy, table: Floats, paths: Paths, depth: int, rng: Generator
+    ) -> None:
+        (horizon, n_paths), (_, n_states, n_actions) = paths.rows.shape, table.shape
         _toss_coins(policy, paths.exploring, rng)
         paths.laws[:] = 0
-        for h in range(len(paths.rows)):
+        for h in range(depth):
             states, actions = paths.rows[h], paths.actions[h]
             _fill_uniforms(paths.uniforms, rng)
             self.draw_states(paths, n_states, states)
             _draw_actions(table[h], states, paths.uniforms, paths.totals, actions)
             if policy.episode_coin > 0:
                 _explore(paths.exploring, paths.uniforms, n_actions, actions)
-            for k in range(len(states)):
+            for k in range(n_paths):
                 paths.laws[k] = 1 + (h * n_states + states[k]) * n_actions + actions[k]
+        _skip((horizon - depth) * ((n_paths + 1) // 2), rng)
 
     def draw_states(self, paths: Paths, n_states: int, states: Ints) -> None:
         """Where a number fell within its part is uniform again, and is left to draw the action."""
-        uniforms, splits = paths.uniforms, paths.splits
-        columns = shifts = paths.laws  # one array holds each in turn
+        uniforms, splits, shifts = paths.uniforms, paths.splits, paths.shifts
         for k in range(len(states)):
             states[k] = int(uniforms[k] * n_states)
             uniforms[k] = uniforms[k] * n_states - states[k]
-            columns[k] = paths.laws[k] * n_states + states[k]
         for k in range(len(states)):
-            splits[k], shifts[k] = self.splits[columns[k]], self.shifts[columns[k]]
+            column = paths.laws[k] * n_states + states[k]
+            splits[k], shifts[k] = self.splits[column], self.shifts[column]
         for k in range(len(states)):
             above = uniforms[k] >= splits[k]
             states[k] += above * shifts[k]
@@ -134,7 +149,7 @@ def table_simulator(nodes: Nodes, start: Floats, transition_weights: Floats) -> 
         high = np.where(done, -np.inf, heights).argmax(axis=1)
         shifts[rows, low], done[rows, low] = high - low, True
         heights[rows, high] -= 1 - heights[rows, low]
-    return TableSimulator(read_only(heights.flatten()), read_only(shifts.flatten()))
+    return TableSimulator(splits=read_only(heights.flatten()), shifts=read_only(shifts.flatten()))
 
 
 @compiled
@@ -146,12 +161,14 @@ class FeatureSimulator(NamedTuple):
     start: Floats  # (G,)
     transition_weights: Floats  # (H, K, d, G)
 
-    def sample(self, policy: Policy, table: Floats, paths: Paths, rng: Generator) -> None:
+    def sample(
+        self, policy: Policy, table: Floats, paths: Paths, depth: int, rng: Generator
+    ) -> None:
         horizon, n_paths = paths.actions.shape
         _toss_coins(policy, paths.exploring, rng)
         for k in range(n_paths):
             group = draw(self.start, rng.random())
-            for h in range(horizon):
+            for h in range(depth):
                 size, position = self.group_sizes[group], rng.random()
                 if size < math.inf:
                     position = (int(position * size) + 0.5) / size
@@ -164,13 +181,14 @@ class FeatureSimulator(NamedTuple):
                 else:
                     action = draw(paths.action_law[0], rng.random())
                 paths.rows[h, k], paths.actions[h, k] = row, action
-                if h + 1 < horizon:
+                if h + 1 < depth:
                     combine_rows(paths.group_law, features, self.transition_weights[h, action])
                     group = draw(paths.group_law, rng.random())
+            _skip(3 * (horizon - depth), rng)
 
 
 @kernel
 def fill_paths(
     simulator: Simulator, policy: Policy, table: Floats, paths: Paths, rng: Generator
 ) -> None:
-    simulator.sample(policy, table, paths, rng)
+    simulator.sample(policy, table, paths, len(paths.rows), rng)

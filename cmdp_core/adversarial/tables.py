@@ -8,13 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import Adversary, LinearMDP
+from cmdp_core.adversarial.env import Adversary, LinearMDP
 from cmdp_core.adversarial.states import AffineFeatures
 from cmdp_core.inputs import validation
 from cmdp_core.inputs.tables import Axes
 from cmdp_core.numerics.arrays import Floats, Ints
 
 REWARD_SHAPES = ("S", "K"), ("H", "S", "K")
+
+Fit = Callable[[str, Floats, int], Floats]
+"""``_fit``, given the features."""
 
 
 def linear_mdp(
@@ -38,7 +41,8 @@ def linear_mdp(
         raise ValueError("features must have independent columns: drop the redundant ones.")
     transitions = axes.read("transitions", transitions, ("S", "K", "S"), ("H", "S", "K", "S"))
     validation.integer("The number of actions", transitions.shape[-2], 2)
-    moves = _fit("transitions", features, validation.distributions("transitions", transitions), -3)
+    fit = partial(_fit, features, np.linalg.pinv(features))
+    moves = fit("transitions", validation.distributions("transitions", transitions), -3)
     start = np.full(n_states, 1 / n_states) if start is None else start
     env = LinearMDP(
         name="from tables",
@@ -46,21 +50,22 @@ def linear_mdp(
         group_sizes=np.ones(n_states),
         start=validation.distributions("start", axes.read("start", start, ("S",))),
         transition_weights=np.broadcast_to(moves, (horizon, *moves.shape[-3:])).copy(),
-        adversary=_adversary(rewards, features, axes),
+        adversary=_adversary(rewards, fit, axes),
         weight_bound=math.inf,
+        from_tables=True,
     )
+    env.reward_weights()  # refuse a bad function now, not in a run
     # Q is at most H, and E[Q²] = θᵀE[φφᵀ]θ ≥ λ‖θ‖² under any law of the states.
     least = max(env.min_eigenvalue, np.linalg.eigvalsh(features.T @ features / n_states)[0])
     return replace(env, weight_bound=horizon / math.sqrt(least))
 
 
-def _adversary(rewards: Any, features: Floats, axes: Axes) -> Adversary:
+def _adversary(rewards: Any, fit: Fit, axes: Axes) -> Adversary:
     if callable(rewards):
         validation.function("rewards, as a function,", rewards, "episode")
-        _computed(rewards, features, axes, np.arange(1), 1)  # refuse a bad one now, not in a run
-        return partial(_computed, rewards, features, Axes(axes))
+        return partial(_computed, rewards, fit, Axes(axes))
     table = axes.read("rewards", rewards, *REWARD_SHAPES, ("T", "H", "S", "K"))
-    weights = _reward_weights("rewards", features, table, axes.sizes["H"])
+    weights = _reward_weights("rewards", fit, table, axes.sizes["H"])
     weights = np.array(weights, order="C", ndmin=4)
     return partial(_listed, weights, len(weights) if table.ndim == 4 else math.inf)
 
@@ -75,31 +80,25 @@ def _listed(weights: Floats, longest: float, t: Ints, episodes: int) -> Floats:
 
 
 def _computed(
-    rewards: Callable[[int], Any], features: Floats, axes: Axes, t: Ints, episodes: int
+    rewards: Callable[[int], Any], fit: Fit, axes: Axes, t: Ints, episodes: int
 ) -> Floats:
     def weights(time: int) -> Floats:
         name = f"rewards({time})"
-        table, again = (axes.read(name, rewards(time), *REWARD_SHAPES) for _ in range(2))
-        if not np.array_equal(table, again):
-            raise ValueError(
-                f"{name} gave two different answers, so one seed would give different regrets. "
-                "It must depend on the episode t alone: draw any random numbers from "
-                "np.random.default_rng(t), or draw them first and pass the (T, H, S, K) array."
-            )
-        return _reward_weights(name, features, table, axes.sizes["H"])
+        table = axes.read(name, rewards(time), *REWARD_SHAPES)
+        return _reward_weights(name, fit, table, axes.sizes["H"])
 
     return np.array([weights(time) for time in t.tolist()], order="C")
 
 
-def _reward_weights(name: str, features: Floats, table: Floats, horizon: int) -> Floats:
-    weights = _fit(name, features, validation.unit_interval(name, table), -2)
+def _reward_weights(name: str, fit: Fit, table: Floats, horizon: int) -> Floats:
+    weights = fit(name, validation.unit_interval(name, table), -2)
     return np.broadcast_to(weights, (horizon, *weights.shape)) if table.ndim == 2 else weights
 
 
-def _fit(name: str, features: Floats, table: Floats, axis: int) -> Floats:
+def _fit(features: Floats, pseudoinverse: Floats, name: str, table: Floats, axis: int) -> Floats:
     """The weights of ``table``, whose states lie on ``axis``. They follow the action's axis."""
     columns = np.moveaxis(table, axis, -1)
-    weights = columns @ np.linalg.pinv(features).T
+    weights = columns @ pseudoinverse.T
     misfit = np.abs(np.moveaxis(weights @ features.T, -1, axis) - table)
     rule, verb = "must be linear in the features", "is off the best linear fit by"
     validation.require(name, misfit, misfit <= validation.TOLERANCE, rule, verb)

@@ -3,9 +3,7 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.problem import Problem
 
 
 class Parameters(NamedTuple):
@@ -21,15 +19,16 @@ BASELINES = {"practical": 0.5, "loss": 1.0, "theorem1": 0.0, "theorem2": 0.0}
 """The four tunings, and the baseline of each."""
 
 
-def tune(tuning: str, env: LinearMDP, episodes: int) -> tuple[float, float, float]:
+def tune(tuning: str, problem: Problem) -> tuple[float, float, float]:
     """η and γ for a run of T episodes, and the number of paths as a multiple of K/(γλ)."""
-    (H, K, d), T, least = env.shape, episodes, env.positive_eigenvalue()
-    log_k, paths_factor = math.log(K), math.log(T * env.weight_bound**2)
+    (H, K, d), T = problem.dynamics.shape, problem.episodes
+    least = problem.dynamics.positive_eigenvalue()
+    log_k, paths_factor = math.log(K), math.log(T * problem.weight_bound**2)
     if tuning == "theorem1":
         eta = math.cbrt(least * log_k**2 / (d * K * T**2)) / H
         return eta, math.cbrt(d * K * log_k / (least * T)), paths_factor
     if tuning == "theorem2":
-        rho = likelihood_ratio(env, episodes=T)
+        rho = problem.likelihood_ratio()
         if rho == math.inf:
             raise ValueError(
                 "tuning 'theorem2' needs a finite likelihood ratio ρ, but here some policy never "
@@ -42,22 +41,3 @@ def tune(tuning: str, env: LinearMDP, episodes: int) -> tuple[float, float, floa
         return eta, min(0.5, gamma / 2), 0.5
     # Without log T, a dropped action's estimate would stay a fixed share short, whatever T is.
     return eta, min(0.5, gamma), max(1.0, math.log(T))
-
-
-def likelihood_ratio(env: LinearMDP, *, episodes: int = 1) -> float:
-    """ρ of Theorem 2: the largest μ*_h(x) / min_π μ^π_h(x), for the best policy of the whole run.
-
-    All states of a group share one ratio. To visit group j of layer h least often is to plan
-    for the reward −P(j | x, a) in the layer before, and that reward is linear too.
-    """
-    best = env.occupancy(env.best_policy(env.total_reward_weights(episodes))).sum(axis=2)
-    ratio = 1.0
-    for h in range(1, env.horizon):
-        visits = np.bincount(env.nodes.groups, best[h])
-        for group in np.flatnonzero(visits > 1e-14):
-            penalty = np.zeros(env.shape)
-            penalty[h - 1] = -env.transition_weights[h - 1, :, :, group]
-            # Scaled up, so that the planner does not take small probabilities for ties.
-            least = -env.evaluate(env.best_policy(1e6 * penalty), penalty).value
-            ratio = max(ratio, visits[group] / least if least > 1e-14 else math.inf)
-    return float(ratio)

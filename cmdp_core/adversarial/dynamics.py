@@ -1,15 +1,14 @@
-"""A layered linear MDP with changing rewards, and all that can be known about it exactly."""
+"""A layered linear MDP apart from its rewards: exact expectations, and paths from its simulator."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cmdp_core.adversarial.evaluation import LinearModel, induct, occupy
-from cmdp_core.adversarial.policies import LinearPolicy, as_policy, suited_to, tabulate
+from cmdp_core.adversarial.evaluation import LinearModel, forward_pass, solve
+from cmdp_core.adversarial.policies import LinearPolicy, as_policy, compiled_for, tabulate
 from cmdp_core.adversarial.simulator import (
     MAX_TABLE_STATES,
     FeatureSimulator,
@@ -31,12 +30,6 @@ from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.planning import empty_plan
 
-if TYPE_CHECKING:
-    from cmdp_core.adversarial.session import Session
-
-Adversary = Callable[[Ints, int], Floats]
-"""From episodes t and the run's length to w_t, (len(t), H, K, d). It cannot see the learner."""
-
 
 class SampledPaths(NamedTuple):
     features: Floats  # (n, H, d)
@@ -54,22 +47,17 @@ class Values(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class LinearMDP:
-    """From (x, a) in layer h the next group has law W[h, a]ᵀφ(x); the reward is φ(x)ᵀw_t[h, a].
+class Dynamics:
+    """From (x, a) in layer h the next group has the law W[h, a]ᵀφ(x). Layers count from 0.
 
-    Build one with ``invest``, ``ring``, ``coin_trap`` or ``linear_mdp``. Layers count from 0.
     A ``policy`` argument is None for uniform play, a ``LinearPolicy`` such as ``run.policy``, or
     a function of (layer, features). With an episode coin, results are averaged over the coin.
-    Its arrays are read-only; ``dataclasses.replace`` makes a changed copy, and checks it.
     """
 
-    name: str
     feature_map: FeatureMap
     group_sizes: Floats  # (G,), infinite for a continuum
     start: Floats  # (G,), the first group's law
     transition_weights: Floats  # (H, K, d, G)
-    adversary: Adversary
-    weight_bound: float  # R, at least the norm of every θ
     max_exact_states: int = MAX_EXACT_STATES  # with more states a layer, quadrature is used
     horizon: int = field(init=False)
     n_actions: int = field(init=False)
@@ -129,36 +117,6 @@ class LinearMDP:
             )
         return self.min_eigenvalue
 
-    def reward_weights(self, t: Any = 0, *, episodes: int = 1) -> Floats:
-        """w_t, (H, K, d), for episode t = 0, 1, … of ``episodes``; a list of t gives a stack."""
-        if isinstance(t, range):  # it is small until it is listed
-            self._check_reward_count(len(t))
-        episodes, times = validation.integer("episodes", episodes), np.asarray(t)
-        checked = [validation.integer("t", time, 0, episodes - 1) for time in times.ravel()]
-        weights = self.ask_adversary(np.array(checked, dtype=np.int64), episodes)
-        return weights.reshape(times.shape + self.shape)
-
-    def ask_adversary(self, t: Ints, episodes: int) -> Floats:
-        """(len(t), H, K, d): the adversary's weights, checked."""
-        self._check_reward_count(len(t))
-        weights = self.adversary(t, episodes)
-        return validation.array("adversary(t, episodes)", weights, (len(t), *self.shape))
-
-    def _check_reward_count(self, count: int) -> None:
-        needed = 3 * count * math.prod(self.shape)
-        validation.fits_in_memory(f"The rewards of {count:,} episodes", needed, "Ask for fewer.")
-
-    def total_reward_weights(self, episodes: int) -> Floats:
-        """The sum of w_t over a whole run, which must be one that could be held in memory."""
-        episodes = validation.integer("episodes", episodes)
-        advice = "Rewards are summed only over a run that could be played: ask for fewer episodes."
-        validation.fits_in_memory(f"A run of {episodes:,} episodes", 3 * episodes, advice)
-        total, chunk = np.zeros(self.shape), min(4096, 1 + 2**22 // math.prod(self.shape))
-        for first in range(0, episodes, chunk):
-            t = np.arange(first, min(first + chunk, episodes))
-            total += self.ask_adversary(t, episodes).sum(axis=0)
-        return total
-
     def at_nodes(self, weights: Floats) -> Floats:
         """Turn weights, (H, K, d), into the table of φ(x)ᵀweights[h, a], (H, N, K)."""
         return self.nodes.features @ np.swapaxes(weights, -1, -2)
@@ -168,32 +126,32 @@ class LinearMDP:
         table = np.full((self.horizon, len(self.nodes.groups), self.n_actions), 1 / self.n_actions)
         if policy is not None:
             checked = as_policy(policy, self.shape)
-            suited_to(checked, tabulate)(checked, self.nodes.features, table)
+            compiled_for(checked, tabulate)(checked, self.nodes.features, table)
         return table
 
     def occupancy(self, policy: Any = None) -> Floats:
         """(H, N, K): the probability of each node and action in each layer."""
-        return self._average(policy, lambda table: self.visits(table)[0])
+        return self._average(policy, lambda table: self.forward(table)[0])
 
     def covariances(self, policy: Any = None) -> Floats:
         """(H, K, d, d): Σ[h, a] = E[φφᵀ 1{A_h = a}]."""
-        return self._average(policy, lambda table: self.visits(table)[1])
+        return self._average(policy, lambda table: self.forward(table)[1])
 
     def evaluate(self, policy: Any, reward_weights: Any) -> Values:
         """The policy's values under one reward function."""
-        value = self._average(policy, lambda table: self._induct(table, reward_weights)[0])
-        theta = self._average(policy, lambda table: self._induct(table, reward_weights)[1])
+        value = self._average(policy, lambda table: self._backward(table, reward_weights)[0])
+        theta = self._average(policy, lambda table: self._backward(table, reward_weights)[1])
         return Values(value, self.at_nodes(theta), theta)
 
     def best_policy(self, reward_weights: Any) -> LinearPolicy:
         """The optimal policy for one reward function, or for a sum of them."""
-        return LinearPolicy(self._induct(self.probabilities(), reward_weights, improve=True)[1])
+        return LinearPolicy(self._backward(self.probabilities(), reward_weights, improve=True)[1])
 
     def ideal_estimate_mean(self, policy: Any, reward_weights: Any) -> Floats:
         """(H, K, d): the mean of Σ⁻¹φG1{A = a} (eq 2). Only an episode coin moves it off θ."""
 
         def moment(table: Floats) -> Floats:
-            return self.visits(table)[1] @ self._induct(table, reward_weights)[1][..., None]
+            return self.forward(table)[1] @ self._backward(table, reward_weights)[1][..., None]
 
         covariances = self.covariances(policy)
         least = np.linalg.eigvalsh(covariances)[..., 0]
@@ -221,7 +179,7 @@ class LinearMDP:
 
         def refilled() -> Iterator[Paths]:
             while True:
-                suited_to(checked, fill_paths)(self.simulator, checked, table, paths, rng)
+                compiled_for(checked, fill_paths)(self.simulator, checked, table, paths, rng)
                 yield paths
 
         return refilled()
@@ -231,7 +189,10 @@ class LinearMDP:
         if self.n_states <= MAX_TABLE_STATES:
             return table_simulator(self.nodes, self.start, self.transition_weights)
         return FeatureSimulator(
-            self.feature_map, self.group_sizes, self.start, self.transition_weights
+            feature_map=self.feature_map,
+            group_sizes=self.group_sizes,
+            start=self.start,
+            transition_weights=self.transition_weights,
         )
 
     def empty_paths(self, n_paths: int, layers: int | None = None) -> Paths:
@@ -239,7 +200,7 @@ class LinearMDP:
         n_paths = validation.integer("n_paths", n_paths)
         if layers is not None:
             layers = validation.integer("layers", layers, 1, self.horizon)
-        check_n_paths(self, n_paths, layers)
+        self.check_n_paths(n_paths, layers)
         steps = (layers or self.horizon) * n_paths
         tabulated = self.n_states <= MAX_TABLE_STATES
         features = self.nodes.features if tabulated else np.zeros((steps, self.dim))
@@ -252,54 +213,49 @@ class LinearMDP:
             laws=rows[0].copy(),
             uniforms=np.zeros(n_paths),
             splits=np.zeros(n_paths),
+            shifts=rows[0].copy(),
             action_law=np.zeros((1, self.n_actions)),
             totals=np.zeros(len(self.nodes.groups)),
             group_law=np.zeros_like(self.start),
         )
 
+    def check_n_paths(self, n_paths: int, layers: int | None = None) -> None:
+        needed = (layers or self.horizon) * n_paths * (2 * self.dim + 6)
+        advice = "Lower n_paths, or raise the exploration rate from which it follows."
+        validation.fits_in_memory(f"n_paths={n_paths:,}", needed, advice)
+
     def model(self) -> LinearModel:
         """A fresh model for planning, with zero rewards."""
-        plan = empty_plan(len(self.nodes.groups), self.n_actions, self.horizon)
-        weights = np.zeros(self.shape), np.zeros(self.shape)
-        scratch = np.zeros_like(self.start), np.zeros_like(self.nodes.shares)
-        known = self.nodes, self.nodes.features.T.copy(), self.start, self.transition_weights
-        return LinearModel(*known, *weights, plan, *scratch)
+        return LinearModel(
+            nodes=self.nodes,
+            columns=self.nodes.features.T.copy(),
+            start=self.start,
+            transition_weights=self.transition_weights,
+            reward_weights=np.zeros(self.shape),
+            q_weights=np.zeros(self.shape),
+            plan=empty_plan(len(self.nodes.groups), self.n_actions, self.horizon),
+            by_group=np.zeros_like(self.start),
+            by_node=np.zeros_like(self.nodes.shares),
+        )
 
-    def runner(self, learner: Any, *, episodes: int, seed: int, frames: int) -> "Session":
-        from cmdp_core.adversarial.session import Session
+    def forward(self, table: Floats) -> tuple[Any, Any]:
+        """The occupancy and the covariances of the Markov policy with this table."""
+        nodes = len(self.nodes.groups)
+        table = validation.array("table", table, (self.horizon, nodes, self.n_actions))
+        occupancy, covariances = np.zeros(table.shape[:2]), np.zeros((*self.shape, self.dim))
+        forward_pass(self.model(), table, occupancy, covariances)
+        return occupancy[..., None] * table, covariances
 
-        return Session(self, learner, episodes=episodes, seed=seed, frames=frames)
+    def _backward(self, table: Floats, rewards: Any, improve: bool = False) -> tuple[float, Floats]:
+        """The value and the θ of the Markov policy with this table."""
+        model = self.model()
+        model.reward_weights[:] = validation.array("reward_weights", rewards, self.shape)
+        return solve(model, table, improve), model.q_weights
 
     def _average(self, policy: Any, quantity: Callable[[Floats], Any]) -> Any:
         """The mean over the episode coin of a quantity of a Markov policy's table."""
         coin, own = as_policy(policy, self.shape).episode_coin, quantity(self.probabilities(policy))
         return (1 - coin) * own + coin * quantity(self.probabilities()) if coin else own
-
-    def visits(self, table: Floats) -> tuple[Any, Any]:
-        """The occupancy and the covariances of the Markov policy with this table."""
-        nodes = len(self.nodes.groups)
-        table = validation.array("table", table, (self.horizon, nodes, self.n_actions))
-        occupancy, covariances = np.zeros(table.shape[:2]), np.zeros((*self.shape, self.dim))
-        occupy(self.model(), table, occupancy, covariances)
-        return occupancy[..., None] * table, covariances
-
-    def _induct(self, table: Floats, rewards: Any, improve: bool = False) -> tuple[float, Floats]:
-        """The value and the θ of the Markov policy with this table."""
-        model = self.model()
-        model.reward_weights[:] = validation.array("reward_weights", rewards, self.shape)
-        return induct(model, table, improve), model.q_weights
-
-    def __repr__(self) -> str:
-        return (
-            f"<LinearMDP {self.name}: horizon {self.horizon}, {self.n_states:,.0f} states a layer, "
-            f"{self.n_actions} actions, dim {self.dim}>"
-        )
-
-
-def check_n_paths(env: LinearMDP, n_paths: int, layers: int | None = None) -> None:
-    needed = (layers or env.horizon) * n_paths * (2 * env.dim + 5)
-    advice = "Lower n_paths, or raise the exploration rate from which it follows."
-    validation.fits_in_memory(f"n_paths={n_paths:,}", needed, advice)
 
 
 def _check_laws(features: Floats, transition_weights: Floats) -> None:
@@ -313,9 +269,3 @@ def _check_laws(features: Floats, transition_weights: Floats) -> None:
                 "transition_weights must give every state and action a probability distribution "
                 f"over the groups, but with these features transition_weights[{h}] does not."
             )
-
-
-def checked_linear_mdp(env: Any) -> LinearMDP:
-    if not isinstance(env, LinearMDP):
-        raise ValueError(f"env must be a linear MDP, such as invest(), not {env!r}.")
-    return env

@@ -8,9 +8,11 @@ New factors go on the left, so that the fast form returns exactly estimate · φ
 
 A factor stretches f_k once β‖f_k‖² passes 2, and the sum then grows without limit. The public
 functions refuse such a step, unless ``allow_divergence`` asks to see what happens.
+
+``cmdp_core/listings/mgr.py`` has both forms in plain NumPy.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +20,15 @@ from cmdp_core.compiling.jit import allocating_entry, entry, kernel, vector_kern
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.numerics.linalg import add_outer, add_scaled, combine_rows
+
+
+class Samples(NamedTuple):
+    """For sum n, path k < M meets ``features[rows[n, k]]`` and takes ``actions[n, k]``."""
+
+    features: Floats
+    rows: Ints  # (n, at least M)
+    actions: Ints  # (n, at least M)
+    n_paths: int  # M
 
 
 @kernel
@@ -50,13 +61,10 @@ def two_steps(
         y[i], out[i] = after_g, out[i] + stays[0] * after_f + stays[1] * after_g
 
 
-@kernel
-def resample(
-    features: Floats,
-    rows: Ints,  # (n, at least M)
-    actions: Ints,  # (n, at least M)
+@entry
+def add_terms(
+    samples: Samples,
     wanted: Ints,  # (n,)
-    n_paths: int,  # M
     step_size: float,
     hits: Ints,  # (n, at least M + 2), scratch
     y: Floats,  # (n, d), from y_0 to y_M
@@ -64,9 +72,10 @@ def resample(
 ) -> None:
     """The fast form, for n sums: add y_1 + … + y_M to ``totals``; y_k = (I − β f_k f_kᵀ) y_{k−1}.
 
-    f_k is ``features[rows[k]]`` if path k took the ``wanted`` action; any other path leaves y as it
-    is. A step must wait for the one before, so the sums take turns, two steps at a time.
+    f_k is path k's feature if it took the ``wanted`` action; any other path leaves y as it is.
+    A step must wait for the one before, so the sums take turns, two steps at a time.
     """
+    features, rows, actions, n_paths = samples
     most, last = 0, n_paths - 1
     for n in range(len(y)):
         action = wanted[n] if y[n].any() else -1  # zero stays zero, so it needs no steps
@@ -80,22 +89,17 @@ def resample(
                 two_steps(f, g, step_size, (second - first, third - second), y[n], totals[n])
 
 
-_resample = entry(resample)
-
-
-def resampled(
-    features: Floats, rows: Ints, actions: Ints, action: int, step_size: float, vector: Floats
-) -> Floats:
+def estimates_times(samples: Samples, action: int, step_size: float, vector: Floats) -> Floats:
     """(n, d): each of n estimates times ``vector``."""
-    n, n_paths = rows.shape
+    n = len(samples.rows)
     y, totals = np.full((2, n, len(vector)), vector)
-    hits = np.empty((n, n_paths + 2), dtype=np.int64)
-    _resample(features, rows, actions, np.full(n, action), n_paths, step_size, hits, y, totals)
+    hits = np.empty((n, samples.n_paths + 2), dtype=np.int64)
+    add_terms(samples, np.full(n, action), step_size, hits, y, totals)
     return step_size * totals
 
 
 @allocating_entry
-def _naive_mgr(features: Floats, step_size: float, product: Floats, out: Floats) -> None:
+def _matrix_form(features: Floats, step_size: float, product: Floats, out: Floats) -> None:
     """``product`` holds C_k, and ``out[k]`` the estimate so far. A short ``out`` keeps the last."""
     along, last = np.empty(len(product)), len(out) - 1
     for k in range(len(features)):
@@ -135,7 +139,7 @@ def _estimates(features: Floats, step_size: float, every_step: bool) -> Floats:
     validation.fits_in_memory("These estimates", (count + 2) * dim**2, "Use fast_mgr.")
     identity = np.eye(dim)
     estimates = np.tile(step_size * identity, (count, 1, 1))
-    _naive_mgr(features, step_size, identity, estimates)
+    _matrix_form(features, step_size, identity, estimates)
     return estimates
 
 
@@ -159,7 +163,8 @@ def fast_mgr(
     features, step_size = _checked(features, step_size, allow_divergence)
     vector = validation.array("vector", vector, features.shape[1:])
     rows = np.arange(len(features))[None]
-    return resampled(features, rows, 0 * rows, 0, step_size, vector)[0]
+    samples = Samples(features=features, rows=rows, actions=0 * rows, n_paths=len(features))
+    return estimates_times(samples, 0, step_size, vector)[0]
 
 
 def mgr_mean(
