@@ -12,7 +12,6 @@ import numba
 import numpy as np
 
 import cmdp_core as cc
-from benchmarks.linexp3_baseline import linexp3_baseline
 from benchmarks.results import Result
 from cmdp_core import listings
 from cmdp_core.compiling.compile_cache import cache_root
@@ -142,10 +141,14 @@ def timer(env: object, learner: object, episodes: int) -> Callable[[], float]:
     return partial(seconds, partial(cc.simulate, env, learner, episodes=episodes))
 
 
+class InLargeBatches(listings.LinExp3):
+    batch_size = 512  # the default 64 would leave NumPy with too little to vectorise
+
+
 def linexp3() -> Iterator[Result]:
-    """The default run against vectorised NumPy, and many states against few."""
-    baseline = partial(seconds, partial(linexp3_baseline, cc.invest(), episodes=30_000))
-    times = best(timer(cc.invest(), cc.LinExp3(), 30_000), baseline, rounds=3)
+    """The default run against its listing, and many states against few."""
+    timers = (timer(cc.invest(), learner, 30_000) for learner in (cc.LinExp3(), InLargeBatches))
+    times = best(*timers, rounds=3)
     yield Result("LinExp3, the default run of 30,000 episodes", *times, at_least=30)
     timers = (timer(cc.invest(n_states=n), cc.LinExp3(), 3000) for n in (100_000, 5000))
     yield Result("LinExp3, 100,000 states against 5,000", *best(*timers), at_most=1.5)

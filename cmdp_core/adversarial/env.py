@@ -15,7 +15,10 @@ from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats, Ints
 
 Adversary = Callable[[Ints, int], Floats]
-"""From episodes t and the run's length to w_t, (len(t), H, K, d). It cannot see the learner."""
+"""From episodes t and the run's length to w_t, (len(t), H, K, d). It cannot see the learner.
+
+It must give the same answer whenever it is asked. ``repeats = True`` spares it the check.
+"""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -48,27 +51,31 @@ class LinearMDP(Dynamics):
         return self.reward_weights(t, episodes=episodes)
 
     def reward_sequence(self, t: Ints, episodes: int) -> Floats:
-        """(len(t), H, K, d): the adversary's weights, checked.
-
-        It is asked twice, the second time in two parts, since a run may be cut into any batches.
-        """
-
-        def ask(t: Ints) -> Floats:
-            weights = self.adversary(t.copy(), episodes)
-            return validation.array("adversary(t, episodes)", weights, (len(t), *self.shape))
-
+        """(len(t), H, K, d): the adversary's weights, checked."""
         self._check_reward_count(len(t))
-        weights = ask(t)
-        again = np.concatenate([ask(part) for part in np.array_split(t, min(2, len(t)))])
-        changed = (np.abs(weights - again) > 1e-12).any(axis=(1, 2, 3))
-        if changed.any():
-            raise ValueError(
-                f"Asked twice for rewards({t[changed][0]}), the function gave two different "
-                "answers, so one seed would give different regrets. It must depend on the episode "
-                "t alone: draw each episode's random numbers from np.random.default_rng(t), or "
-                "draw them first and pass linear_mdp the (T, H, S, K) array."
-            )
+        weights = self._ask(t, episodes)
+        if len(t) and not getattr(self.adversary, "repeats", False):
+            self._check_repeats(t, episodes, weights)
         return weights
+
+    def _ask(self, t: Ints, episodes: int) -> Floats:
+        weights = self.adversary(t.copy(), episodes)
+        return validation.array("adversary(t, episodes)", weights, (len(t), *self.shape))
+
+    def _check_repeats(self, t: Ints, episodes: int, weights: Floats) -> None:
+        """Ask again, and in two parts, since a run may be cut into any batches."""
+        parts = np.array_split(t, min(2, len(t)))
+        again = np.concatenate([self._ask(part, episodes) for part in parts])
+        changed = t[(np.abs(weights - again) > 1e-12).any(axis=(1, 2, 3))]
+        if len(changed):
+            first = changed[0]
+            name = f"rewards({first})" if self.from_tables else f"adversary, for episode {first},"
+            raise ValueError(
+                f"{name} gave two different answers, so one seed would give different regrets. "
+                "It must depend on the episode t alone: draw each episode's random numbers from "
+                "np.random.default_rng(t), or draw them first and give linear_mdp the "
+                "(T, H, S, K) array."
+            )
 
     def _check_reward_count(self, count: int) -> None:
         needed = 5 * count * math.prod(self.shape)

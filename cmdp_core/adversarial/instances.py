@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,20 @@ SCHEDULES: dict[str, Callable[[Ints, int], Any]] = {
     "trap": lambda t, episodes: t >= episodes / 5,
 }
 """The second reward's share c_t in episode t = 0, 1, …"""
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The adversary w_t = (1 − c_t) first + c_t second, with c_t from one of the ``SCHEDULES``."""
+
+    schedule: str
+    first: Floats  # (H, K, d)
+    second: Floats
+    repeats = True
+
+    def __call__(self, t: Ints, episodes: int) -> Floats:
+        shares = SCHEDULES[self.schedule](t, episodes)
+        return self.first + np.multiply.outer(shares, self.second - self.first)
 
 
 def invest(
@@ -111,7 +124,7 @@ def coin_trap() -> LinearMDP:
     moves = np.zeros((2, 2, 2, 2))
     moves[:, 0, :, 0] = moves[:, 1, :, 1] = 1.0
     features = AffineFeatures(np.eye(2), np.zeros((2, 2)))
-    adversary = partial(_mix, "trap", early, late)
+    adversary = Mixture("trap", early, late)
     env = _uniform_start("coin trap", features, np.ones(2), moves, adversary)
     return replace(env, probe=(4, 5))  # the late rewards
 
@@ -121,12 +134,7 @@ def _adversary(name: str, first: Floats, second: Floats, constant: Floats) -> Ad
     name = validation.choice("adversary", name, ADVERSARIES)
     if name == "alternate":  # only the last layer flips, so that the leader is always wrong
         second = np.concatenate([first[:-1], constant - first[-1:]])
-    return partial(_mix, name, first, second)
-
-
-def _mix(schedule: str, first: Floats, second: Floats, t: Ints, episodes: int) -> Floats:
-    """w_t = (1 − c_t) first + c_t second."""
-    return first + np.multiply.outer(SCHEDULES[schedule](t, episodes), second - first)
+    return Mixture(name, first, second)
 
 
 def _check_common(horizon: int, n_actions: int, seed: int) -> tuple[int, int, np.random.Generator]:

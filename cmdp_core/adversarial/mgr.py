@@ -78,9 +78,11 @@ def add_terms(
     features, rows, actions, n_paths = samples
     most, last = 0, n_paths - 1
     for n in range(len(y)):
-        action = wanted[n] if y[n].any() else -1  # zero stays zero, so it needs no steps
-        most = max(most, find_hits(actions[n, :n_paths], action, hits[n]))
-        add_scaled(totals[n], float(hits[n, 0]), y[n])
+        if y[n].any():
+            most = max(most, find_hits(actions[n, :n_paths], wanted[n], hits[n]))
+            add_scaled(totals[n], float(hits[n, 0]), y[n])
+        else:  # zero stays zero, so it needs no steps
+            hits[n] = n_paths
     for j in range((most + 1) // 2):
         for n in range(len(y)):
             first, second, third = hits[n, 2 * j], hits[n, 2 * j + 1], hits[n, 2 * j + 2]

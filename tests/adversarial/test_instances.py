@@ -139,6 +139,12 @@ def test_the_gauss_rule_is_exact_for_polynomials():
         )
 
 
+def test_an_instance_knows_its_example_rewards_under_any_name():
+    trap, switch = replace(cc.coin_trap(), name="mine"), cc.invest(adversary="switch")
+    assert np.array_equal(trap.probe_reward_weights, trap.reward_weights(9, episodes=10))
+    assert np.array_equal(switch.probe_reward_weights, switch.reward_weights())
+
+
 def test_investing_beats_myopia():
     env = cc.invest(dim=2, blur=0)
     weights = env.reward_weights()

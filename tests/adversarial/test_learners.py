@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-from adversarial.plain import dense, plain_directions, plain_mgr, plain_occupancy, plain_q
-from scipy.special import softmax
+from adversarial.plain import dense, plain_occupancy, plain_q
 
 import cmdp_core as cc
-from benchmarks.linexp3_baseline import _fold, linexp3_baseline
+from cmdp_core import listings
 from cmdp_core.runs.simulate import spawn_streams
 
 LEARNERS = [
@@ -21,24 +20,6 @@ LEARNERS = [
     cc.EpsilonGreedy(),
     cc.FollowTheLeader(),
 ]
-
-
-class PlainLinExp3:
-    """Algorithm 1 with the step coin, as a student would write it."""
-
-    def __init__(self, problem, rng):
-        self.problem = problem
-        self.sums = np.zeros((problem.horizon, problem.n_actions, problem.dim))
-
-    def policy(self, layer, features):
-        preferences = softmax(0.05 * features @ self.sums[layer].T, axis=1)
-        return 0.8 * preferences + 0.2 / self.problem.n_actions
-
-    def update(self, features, actions, rewards):
-        paths = self.problem.sample_paths(self.policy, 25)
-        for h, action in enumerate(actions):
-            inverse = plain_mgr(paths.for_action(h, action), 0.5)
-            self.sums[h, action] += inverse @ features[h] * (rewards[h:] - 0.5).sum()
 
 
 class PlainGreedy:
@@ -59,36 +40,6 @@ class PlainGreedy:
 def final_regret(env, learner, episodes=30_000, seeds=1):
     runs = (cc.simulate(env, learner, episodes=episodes, seed=s, frames=0) for s in range(seeds))
     return np.mean([run.regret[-1] for run in runs])
-
-
-@pytest.mark.parametrize("n_states", [20, 1000])
-def test_linexp3_equals_a_plain_python_version(n_states):
-    env = cc.invest(n_actions=3, n_states=n_states, adversary="switch")
-    learner = cc.LinExp3(learning_rate=0.05, exploration_rate=0.2, n_paths=25)
-    runs = [cc.simulate(env, each, episodes=30, seed=2) for each in (learner, PlainLinExp3)]
-    assert np.allclose(runs[0].regret, runs[1].regret, atol=1e-10)
-    assert np.allclose(runs[0].policy.weights, runs[1].policy.__self__.sums)
-
-
-@pytest.mark.parametrize(
-    "env",
-    [cc.invest(n_actions=3, adversary="switch"), cc.ring(n_states=200), cc.coin_trap()],
-    ids=repr,
-)
-def test_the_default_ends_its_sums_where_a_plain_version_does(env):
-    learner, episodes = cc.LinExp3(learning_rate=0.05, exploration_rate=0.2), 100
-    n_paths = math.ceil(env.n_actions * math.log(episodes) / (0.2 * env.min_eigenvalue))
-
-    class Plain(PlainLinExp3):
-        def update(self, features, actions, rewards):
-            sample = partial(self.problem.sample_paths, self.policy)
-            directions = plain_directions(sample, features, actions, n_paths, episodes**-0.5, 64)
-            for h, action in enumerate(actions):
-                self.sums[h, action] += directions[h] * (rewards[h:] - 0.5).sum()
-
-    ours, plain = (cc.simulate(env, each, episodes=episodes, seed=2) for each in (learner, Plain))
-    assert ours.parameters.n_paths == n_paths > 64
-    assert np.allclose(ours.policy.weights, plain.policy.__self__.sums)
 
 
 def switch(steady, late, share, n_actions, episodes):
@@ -241,18 +192,6 @@ def test_policies_stay_finite_under_huge_estimates():
     assert np.isfinite(run.regret).all()
 
 
-def test_the_numpy_baseline_learns_like_the_compiled_learner():
-    env, rng = cc.invest(), np.random.default_rng(0)
-    features = env.nodes.features
-    factors = np.eye(4) - 0.5 * features[:, :, None] * features[:, None]
-    met = rng.integers(20, size=(1, 45))
-    ends, totals = _fold(factors, met, features[:1])
-    assert np.allclose(features[0] + totals[0], 2 * plain_mgr(features[met[0]], 0.5) @ features[0])
-    assert np.allclose(ends[0], np.linalg.multi_dot([*factors[met[0, ::-1]], features[0]]))
-    baseline = np.mean([linexp3_baseline(env, episodes=2000, seed=s)[-1] for s in range(4)])
-    assert baseline == pytest.approx(final_regret(env, cc.LinExp3(), 2000, seeds=20), rel=0.15)
-
-
 class Broken:
     def __init__(self, problem, rng):
         pass
@@ -269,6 +208,10 @@ class Overconfident(Broken):
         return np.full((len(features), 2), 0.9)
 
 
+class BadCoin(Broken):
+    episode_coin = 2
+
+
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
@@ -282,6 +225,8 @@ class Overconfident(Broken):
         (lambda: cc.EpsilonGreedy(exploration_rate=2), "exploration_rate"),
         (lambda: cc.LinExp3, "learner must be"),
         (lambda: Broken, "actions from 0 to 1"),
+        (lambda: BadCoin, "BadCoin.episode_coin"),
+        (lambda: partial(listings.LinExp3, exploration="never"), "exploration"),
         (lambda: Overconfident, "sums to 1.8"),
     ],
 )

@@ -4,10 +4,10 @@ from functools import partial
 
 import numpy as np
 import pytest
-from adversarial.plain import plain_mgr
 from scipy import stats
 
 import cmdp_core as cc
+from cmdp_core import listings
 
 
 @pytest.mark.parametrize(("n_paths", "dim"), [(1, 1), (7, 2), (300, 8)])
@@ -16,12 +16,20 @@ def test_every_form_agrees_with_the_definition(n_paths, dim):
     for share in (0.0, 0.5, 1.0):
         features = rng.uniform(-1, 1, (n_paths, dim)) / dim**0.5
         features *= rng.random((n_paths, 1)) < share
-        vector, expected = rng.normal(size=dim), plain_mgr(features, 0.4)
+        vector, expected = rng.normal(size=dim), listings.mgr(features, 0.4)
         steps = cc.mgr_steps(features, step_size=0.4)
         assert np.allclose(cc.mgr(features, step_size=0.4), expected, rtol=1e-12)
         assert np.allclose(cc.fast_mgr(features, vector, step_size=0.4), expected @ vector, 1e-12)
+        assert np.allclose(listings.fast_mgr(features, vector, 0.4), expected @ vector, 1e-12)
         assert np.allclose(steps[-1], expected)
-        assert np.allclose(steps[n_paths // 2], plain_mgr(features[: n_paths // 2], 0.4))
+        assert np.allclose(steps[n_paths // 2], listings.mgr(features[: n_paths // 2], 0.4))
+
+
+def test_the_listing_in_one_dimension_is_geometric_resampling():
+    """With β = 1 and f in {0, 1}, the estimate is the wait for the first 1, capped at M + 1."""
+    for draws, wait in ([0, 0, 1, 0, 1], 3), ([1, 0], 1), ([0] * 300, 301):
+        features = np.array(draws, float)[:, None]
+        assert listings.mgr(features, 1.0) == listings.fast_mgr(features, np.ones(1), 1.0) == wait
 
 
 def test_the_mean_has_m_plus_one_terms():
@@ -38,7 +46,7 @@ def test_moments_match_a_sum_over_all_sequences_of_paths():
     chances, features = np.append(hits, 1 - hits.sum()), np.vstack([env.nodes.features, [0, 0]])
     sequences = np.array(list(itertools.product(range(4), repeat=4)))
     weights = chances[sequences].prod(axis=1)
-    estimates = np.array([plain_mgr(features[sequence], 0.7) for sequence in sequences])
+    estimates = np.array([listings.mgr(features[sequence], 0.7) for sequence in sequences])
     mean = np.tensordot(weights, estimates, 1)
     moments = cc.MGRExperiment(env, policy, layer=1, action=1, step_size=0.7, n_paths=4).moments()
     assert np.allclose(moments.mean[-1], mean)
@@ -69,7 +77,7 @@ def test_draws_that_take_turns_do_not_mix(n_paths):
     env = cc.ring()
     paths = env.sample_paths(n_paths=40 * n_paths, seed=3).for_action(1, 0)
     draws = cc.MGRExperiment(env, layer=1, n_paths=n_paths).draws(40, seed=3)
-    assert np.allclose(draws, [plain_mgr(each, 0.5) for each in np.split(paths, 40)])
+    assert np.allclose(draws, [listings.mgr(each, 0.5) for each in np.split(paths, 40)])
 
 
 def test_bias_vanishes_but_the_noise_of_one_draw_does_not():

@@ -10,6 +10,7 @@ import pytest
 from adversarial.plain import dense
 
 import cmdp_core as cc
+from cmdp_core import listings
 
 SOURCE = cc.ring(n_actions=3, adversary="drift")
 START, MOVES = dense(SOURCE)
@@ -49,6 +50,8 @@ def test_a_single_first_state_needs_parameters_set_by_hand():
     env = build(start=np.eye(20)[0])
     with pytest.raises(ValueError, match="Assumption 2"):
         cc.simulate(env, cc.LinExp3(), episodes=50)
+    with pytest.raises(ValueError, match="Assumption 2"):
+        cc.simulate(env, listings.LinExp3, episodes=50)
     learner = cc.LinExp3(learning_rate=0.01, exploration_rate=0.1, n_paths=20)
     assert np.isfinite(cc.simulate(env, learner, episodes=50).regret).all()
     assert "λ > 0" in cc.linexp3_bound(env, learner, episodes=50).failed
@@ -99,6 +102,25 @@ def test_a_replaced_part_is_checked():
     env = replace(SOURCE, adversary=lambda t, episodes: np.zeros((1, *SOURCE.shape)))
     with pytest.raises(ValueError, match=r"adversary\(t, episodes\) must have shape"):
         cc.simulate(env, cc.Uniform(), episodes=50, frames=0)
+
+
+@pytest.mark.parametrize(
+    "generator",
+    [partial(np.random.default_rng, None), partial(np.random.default_rng, 0)],
+    ids=["outside random numbers", "numbers that depend on the batch"],
+)
+def test_an_adversary_that_would_not_repeat_is_refused(generator):
+    def adversary(t, episodes):
+        return SOURCE.adversary(t, episodes) * generator().random((len(t), 1, 1, 1))
+
+    with pytest.raises(ValueError, match=r"adversary, for episode \d+, gave two different answers"):
+        cc.simulate(replace(SOURCE, adversary=adversary), cc.Uniform(), episodes=50)
+
+
+def test_an_adversary_of_the_episode_alone_is_accepted():
+    env = replace(SOURCE, adversary=lambda t, episodes: SOURCE.adversary(t, episodes))
+    ours, theirs = (cc.simulate(each, cc.Greedy(), episodes=50) for each in (env, SOURCE))
+    assert np.array_equal(ours.regret, theirs.regret)
 
 
 def test_your_learner_takes_options_through_partial():
