@@ -142,7 +142,7 @@ def timer(env: object, learner: object, episodes: int) -> Callable[[], float]:
 
 
 class InLargeBatches(listings.LinExp3):
-    batch_size = 512  # the default 64 would leave NumPy with too little to vectorise
+    batch_size = 1024  # the default 64 would leave NumPy with too little to vectorise
 
 
 def linexp3() -> Iterator[Result]:

@@ -32,9 +32,11 @@ def mgr_terms(features: Floats, vector: Floats, step_size: float = 0.5) -> Float
     The paper loops over k. Written out, c_k + β Σ_{j<k} ⟨f_k, f_j⟩ c_j = ⟨f_k, Y_0⟩, so one
     triangular system gives the same c for a whole block of paths.
     """
-    terms = np.tile(np.asarray(vector, float), (len(features) + 1, 1))
-    for k in range(0, len(features), BLOCK):
-        f, y = features[k : k + BLOCK], terms[k]
+    steps, y = np.zeros((len(features) + 1, len(vector))), vector
+    hits = np.flatnonzero(features.any(axis=1))  # any other path leaves Y as it is
+    for first in range(0, len(hits), BLOCK):
+        block = hits[first : first + BLOCK]
+        f = features[block]
         c = solve_triangular(step_size * f @ f.T, f @ y, lower=True, unit_diagonal=True)
-        terms[k + 1 : k + 1 + BLOCK] = y - step_size * np.cumsum(c[:, None] * f, axis=0)
-    return terms
+        steps[block + 1], y = step_size * c[:, None] * f, y - step_size * c @ f
+    return vector - np.cumsum(steps, axis=0)

@@ -114,7 +114,7 @@ def test_an_adversary_that_would_not_repeat_is_refused(generator):
         return SOURCE.adversary(t, episodes) * generator().random((len(t), 1, 1, 1))
 
     with pytest.raises(ValueError, match=r"adversary, for episode \d+, gave two different answers"):
-        cc.simulate(replace(SOURCE, adversary=adversary), cc.Uniform(), episodes=50)
+        cc.simulate(replace(SOURCE, adversary=adversary), cc.Uniform(), episodes=50, frames=0)
 
 
 def test_an_adversary_of_the_episode_alone_is_accepted():
