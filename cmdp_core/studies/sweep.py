@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.instances import invest, ring
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.contextual.env import ContextualMDP

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.adversarial.resampling import fast_mgr, mgr
+from cmdp_core.adversarial.mgr import fast_mgr, mgr
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.parallel import parallel_map

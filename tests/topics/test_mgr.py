@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from adversarial.plain import plain_mgr
 
 import cmdp_core as cc
+from cmdp_core import listings
 from cmdp_core.studies.timings import mgr_costs
 from cmdp_core.viz.topic import Settings
 from cmdp_core.viz.topics.mgr import TOPIC, experiment_of
@@ -85,7 +85,7 @@ def test_the_matrices_are_the_real_ones_on_one_scale():
     shown, source = traces(TOPIC.draw(seed=3, **settings)), experiment(**settings)
     covariance = cc.invest(blur=0.5).covariances(source.policy)[1, 1]
     assert np.allclose(shown["true Σ<sup>−1</sup>"]["z"] @ covariance, np.eye(4))
-    assert np.allclose(shown["this draw"]["z"], plain_mgr(source.features(seed=3), 0.5))
+    assert np.allclose(shown["this draw"]["z"], listings.mgr(source.features(seed=3), 0.5))
     assert np.allclose(shown["exact mean"]["z"], cc.mgr_mean(covariance, n_paths=30))
     maps = [trace for trace in shown.values() if trace["type"] == "heatmap"]
     assert len({(trace["zmin"], trace["zmax"]) for trace in maps}) == 1

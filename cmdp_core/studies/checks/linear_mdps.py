@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy
@@ -119,7 +119,7 @@ def unbiased(s: Setup) -> Evidence:
     if s.env is not None:
         env = s.linear_mdp()
         policy = random_policy(env, s.seed)
-    rewards = env.reward_weights(4, episodes=5) if env.name == "coin trap" else env.reward_weights()
+    rewards = env.probe_reward_weights
 
     def bias(coin: str) -> list[Comparison]:
         errors = [

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from cmdp_core.adversarial.bounds import linexp3_bound
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP, likelihood_ratio
 from cmdp_core.adversarial.instances import coin_trap
 from cmdp_core.adversarial.linexp3 import LinExp3
-from cmdp_core.adversarial.tuning import likelihood_ratio
 from cmdp_core.compiling.jit import entry
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.instances import invest, ring
+from cmdp_core.adversarial.mgr import fast_mgr, mgr, mgr_mean
 from cmdp_core.adversarial.mgr_experiment import MGRExperiment
 from cmdp_core.adversarial.policies import LinearPolicy
-from cmdp_core.adversarial.resampling import fast_mgr, mgr, mgr_mean
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP, checked_linear_mdp
+from cmdp_core.adversarial.env import LinearMDP, checked_linear_mdp
 from cmdp_core.adversarial.instances import invest
 from cmdp_core.adversarial.linexp3 import COINS
 from cmdp_core.contextual.ellipsoids import checked_delta

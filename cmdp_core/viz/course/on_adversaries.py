@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import softmax
 
 from cmdp_core.adversarial.instances import coin_trap, invest
+from cmdp_core.adversarial.mgr import mgr
 from cmdp_core.adversarial.mgr_experiment import MGRExperiment
 from cmdp_core.adversarial.policies import LinearPolicy
-from cmdp_core.adversarial.resampling import mgr
 from cmdp_core.inputs import validation
 from cmdp_core.viz.course import watching
 from cmdp_core.viz.course.judging import Feedback, Function, Judge, right, wrong

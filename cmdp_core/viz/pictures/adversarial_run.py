@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.run import LinearRun
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.runs.simulate import frame_schedule
@@ -47,7 +47,7 @@ def even_marks(episodes: int) -> Ints:
 def describe(env: LinearMDP) -> str:
     """The instance in a few words."""
     states = "a continuum of" if env.n_states == np.inf else f"{env.n_states:,.0f}"
-    name = "Your MDP" if env.name == "from tables" else f"The {env.name} MDP"
+    name = "Your MDP" if env.from_tables else f"The {env.name} MDP"
     return f"{name}: {states} states a layer, d = {env.dim}, H = {env.horizon}"
 
 

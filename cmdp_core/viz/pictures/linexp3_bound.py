@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cmdp_core.adversarial.bounds import TheoremBound, linexp3_bound
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Uniform

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cmdp_core.adversarial.environment import LinearMDP
-from cmdp_core.adversarial.learners import EpsilonGreedy, FollowTheLeader
+from cmdp_core.adversarial.baselines import EpsilonGreedy, FollowTheLeader
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.adversarial.run import LinearRun

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from cmdp_core.adversarial.mgr import mgr_steps
 from cmdp_core.adversarial.mgr_experiment import MGRExperiment, Moments
-from cmdp_core.adversarial.resampling import mgr_steps
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.simulate import frame_schedule
 from cmdp_core.viz import draw

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from cmdp_core.adversarial.learners import EpsilonGreedy, FollowTheLeader
+from cmdp_core.adversarial.baselines import EpsilonGreedy, FollowTheLeader
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.contextual.baselines import BlindUCBVI, PosteriorSampling
 from cmdp_core.contextual.glorl import GLORL

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from cmdp_core.adversarial.environment import LinearMDP
+from cmdp_core.adversarial.env import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap, invest, ring
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
