@@ -3,7 +3,7 @@
     python run.py [options]    the app; also: lessons, check, export DIR, --help
     python run.py test         the tests; further arguments go to pytest
 
-The first run installs the dependencies into .venv, and later ones do so only if they changed.
+The first run installs the dependencies into .venv, and later ones do so only after a change.
 """
 
 from __future__ import annotations
@@ -28,10 +28,12 @@ def needs(testing: bool) -> set[str]:
     """All that an installation depends on. A virtual environment cannot be moved."""
     import tomllib
 
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    project, wheel = settings["project"], settings["tool"]["hatch"]["build"]["targets"]["wheel"]
+    on_path = [str(ROOT / folder) for folder in wheel["dev-mode-dirs"]]
     extras = project["optional-dependencies"]
     for_tests = extras["test"] + extras["dask"] if testing else []
-    return {str(ROOT), *project["dependencies"], *for_tests}
+    return {*on_path, *project["scripts"].values(), *project["dependencies"], *for_tests}
 
 
 def installed() -> set[str]:
@@ -79,7 +81,7 @@ def main(arguments: list[str]) -> int:
         return fail(f"Cannot install into {ROOT} ({error}); copy it to a folder you can write to.")
     if testing:
         os.chdir(ROOT)
-    module = ["pytest", "-n", "2", *arguments[1:]] if testing else ["cmdp_core.cli", *arguments]
+    module = ["pytest", "-n", "2", *arguments[1:]] if testing else ["cmdp_lab.cli", *arguments]
     command = [str(PYTHON), "-m", *module]
     if os.name != "nt":
         os.execv(PYTHON, command)

@@ -1,13 +1,10 @@
 """The app's entry: ``streamlit run app/main.py``."""
 
-from pathlib import Path
-
 import streamlit as st
 
-from cmdp_core.viz.web.routes import routes
-from cmdp_core.viz.web.startup import head_start
-
-HERE = Path(__file__).resolve().parent
+from cmdp_lab.web.menu import menu
+from cmdp_lab.web.routes import routes
+from cmdp_lab.web.startup import head_start
 
 
 def apologise(_error: Exception) -> bool:
@@ -16,9 +13,4 @@ def apologise(_error: Exception) -> bool:
     return True
 
 
-app = st.App(
-    HERE / "menu.py",
-    routes=routes(HERE.parent / "lessons"),
-    lifespan=head_start,
-    on_script_error=apologise,
-)
+app = st.App(menu, routes=routes(), lifespan=head_start, on_script_error=apologise)

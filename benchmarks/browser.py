@@ -15,11 +15,11 @@ from pathlib import Path
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.results import Result
-from cmdp_core.viz.launch import LOOPBACK, free_port
-from cmdp_core.viz.precompile import compile_everything
-from cmdp_core.viz.topics import MENU
+from cmdp_lab.launch import LOOPBACK, free_port
+from cmdp_lab.pages import MENU
+from cmdp_lab.precompile import compile_everything
 
-APP = ["-m", "cmdp_core.cli", "--no-browser", "--port"]
+APP = ["-m", "cmdp_lab.cli", "--no-browser", "--port"]
 BARE = [
     *("-m", "streamlit", "run", str(Path(__file__).with_name("bare_page.py"))),
     *(f"--server.address={LOOPBACK}", "--server.headless=true", "--runner.postScriptGC=false"),

@@ -11,7 +11,7 @@ import cmdp_core as cc
 from benchmarks.library import best, seconds
 from benchmarks.results import Result
 from cmdp_core.viz.topic import Settings, Topic
-from cmdp_core.viz.topics import MENU, load
+from cmdp_lab.pages import MENU, load
 
 
 def wall(work: Callable[[], object]) -> Callable[[], float]:
@@ -24,7 +24,7 @@ def interfaces() -> Iterator[Result]:
         preset = max(topic.presets, key=lambda p, t=topic: t.cost(Settings(**t.values(p.key))))
         name = f"Explorer against `cc.scene`: `{topic.key}`, preset `{preset.key}`"
         yield Result(name, *explorer_and_library(topic, preset.key))
-    command = [sys.executable, "-m", "cmdp_core.cli", "check"]
+    command = [sys.executable, "-m", "cmdp_lab.cli", "check"]
     run = partial(subprocess.run, command, check=True, capture_output=True)
     times = best(wall(run), wall(cc.check_all), rounds=2)
     yield Result("`cmdp-lab check` against `cc.check_all`", *times)

@@ -68,7 +68,7 @@ def serve(tmp_path_factory):
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
         command = [sys.executable, *(str(part).replace("{port}", str(port)) for part in arguments)]
-        paths = {"PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests")])}
+        paths = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, ROOT / "app", ROOT / "tests"]))}
         log = tmp_path_factory.mktemp("server") / "log.txt"
         with log.open("w") as output:
             options = {"stdout": output, "stderr": output, "env": os.environ | paths | env}

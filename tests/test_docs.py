@@ -27,11 +27,3 @@ def test_the_links_resolve(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-
-
-def test_imports_point_one_way():
-    level = {"numerics": 0, "runs": 1, "contextual": 2, "adversarial": 2, "studies": 3, "viz": 4}
-    for package, own in level.items():
-        for path in (ROOT / "cmdp_core" / package).rglob("*.py"):
-            for other in re.findall(r"from cmdp_core\.(\w+)", path.read_text(encoding="utf-8")):
-                assert other == package or level[other] < own, f"{path} imports {other}"

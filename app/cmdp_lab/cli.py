@@ -37,16 +37,16 @@ def run(options: argparse.Namespace) -> int:
     if options.command and options.classroom:
         raise ValueError("--classroom is for the app alone, not for a command.")
     if options.command == "check":
-        from cmdp_core.viz.check_report import run_checks
+        from cmdp_lab.claims.report import run_checks
 
         chosen = {name: getattr(options, name) for name in ("keys", "long", "seed", "report")}
         return run_checks(**chosen)
     if options.command == "export":
-        from cmdp_core.viz.site import export
+        from cmdp_lab.site import export
 
         print(f"Open {export(options.folder.expanduser())}")
         return 0
-    from cmdp_core.viz import launch
+    from cmdp_lab import launch
 
     if options.command == "lessons":
         launch.lessons(options.folder.expanduser(), options.port, not options.no_browser)

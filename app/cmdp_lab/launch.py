@@ -10,8 +10,8 @@ from typing import Any
 
 import psutil
 
-from cmdp_core.viz.folders import APP, LESSONS
-from cmdp_core.viz.lesson_copies import copy_lessons
+from cmdp_lab.folders import APP, LESSONS
+from cmdp_lab.lesson_copies import copy_lessons
 
 LOOPBACK = "127.0.0.1"
 
@@ -45,7 +45,7 @@ def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
     print(f"Your copy of the lessons is in {folder.resolve()}. Your edits stay.", flush=True)
     from jupyterlab.labapp import LabApp
 
-    from cmdp_core.viz.precompile import in_background
+    from cmdp_lab.precompile import in_background
 
     flags = [
         f"--ServerApp.root_dir={folder.resolve()}",

@@ -4,8 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
-from cmdp_core.viz.files import write_whole
-from cmdp_core.viz.folders import LESSONS
+from cmdp_lab.files import write_whole
+from cmdp_lab.folders import LESSONS
 
 ORIGINALS = Path(".cmdp-lab", "originals")
 """In the student's folder: each lesson as it was last handed out."""

@@ -1,1 +1,1 @@
-"""Topics, scenes, and the player that shows them in the app, in notebooks and offline."""
+"""What any scene needs: drawing, topics, and the player for the app, notebooks and files."""

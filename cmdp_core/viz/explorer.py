@@ -10,18 +10,10 @@ from typing import Any
 import ipywidgets as widgets
 
 from cmdp_core.numerics.progress import Listener, listening
-from cmdp_core.viz import player
 from cmdp_core.viz.notebook import Player
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import Choice, Integer, Number, Setting, Several, Steps
 from cmdp_core.viz.topic import Topic, Values
-from cmdp_core.viz.topics import load
-
-
-def explore(topic: str | Topic, *, preset: str | None = None, **settings: Any) -> "Explorer":
-    """A page's controls and player: ``explore("ellipsoids", link="logit", dim=3)``."""
-    topic = load(topic)
-    return Explorer(topic, topic.values(preset, **settings))
 
 
 class Explorer:
@@ -71,7 +63,7 @@ class Explorer:
         return widgets.VBox([title, _row(buttons), _row(main), *more, self._status, self.player])
 
     def _show(self, scene: Scene) -> None:
-        message = player.message(scene, self.topic, self.values) | {"cue": {"id": self._cue}}
+        message = self.topic.message(scene, self.values) | {"cue": {"id": self._cue}}
         self.player.show(scene, message)
         self._sync("")
 

@@ -7,7 +7,6 @@ from typing import Any
 
 from cmdp_core.viz import player
 from cmdp_core.viz.palette import HUES
-from cmdp_core.viz.scene import Scene
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -69,7 +68,7 @@ def html_path(name: str, path: str | Path) -> Path:
     return path
 
 
-def save(scene: Scene, path: str | Path) -> Path:
+def save(message: Any, path: str | Path) -> Path:
     path = html_path("path", path)
-    path.write_text(page(player.message(scene)), encoding="utf-8")
+    path.write_text(page(message), encoding="utf-8")
     return path

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cmdp_core.viz import tracks
+from cmdp_core.viz import offline, tracks
 from cmdp_core.viz.palette import HUES
 from cmdp_core.viz.panel import Panel, Table, Words, track_of
 
@@ -64,12 +64,16 @@ class Scene:
         """Equal for equal recordings."""
         return hashlib.sha256(self.json.encode()).hexdigest()[:16]
 
+    def message(self) -> dict[str, Any]:
+        """What the browser's ``player.show`` takes."""
+        return {"id": self.id, "scene": self.json, "name": "cmdp-lab"}
+
     @property
     def data(self) -> "pd.DataFrame":
         """A row for each point drawn: its panel, series, frame (if it moves), x, y and z."""
-        from cmdp_core.viz.tidy import tidy
+        from cmdp_core.viz.tidy import tidy  # here, as pandas is slow to import
 
-        return tidy(self)
+        return tidy(self.panels, len(self.frames))
 
     def non_finite(self) -> list[str]:
         """The titles of panels with a NaN or an infinity, drawn or in words. Gaps do not count."""
@@ -80,14 +84,12 @@ class Scene:
 
     def save(self, path: str | Path) -> Path:
         """Write one HTML file that plays with no Python and no network."""
-        from cmdp_core.viz.offline import save
-
-        return save(self, path)
+        return offline.save(self.message(), path)
 
     def _ipython_display_(self) -> None:
-        from cmdp_core.viz.notebook import Player
+        from cmdp_core.viz.widget import PlayerWidget  # here, as the widgets are slow to import
 
-        Player(self)._ipython_display_()
+        PlayerWidget(self.message()).display(self.frame(), repr(self))
 
     def __repr__(self) -> str:
         titles = "; ".join(panel.title for panel in self.panels)

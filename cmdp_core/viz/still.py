@@ -11,7 +11,6 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.viz.palette import HUES
-from cmdp_core.viz.scene import Scene
 
 WIDTH, HEIGHT = 420, 375  # of one panel
 LEFT, RIGHT, TOP, BOTTOM = 60, 405, 30, 240  # of its plot
@@ -20,9 +19,8 @@ DASHES = {"solid": "none", "dot": "2 3", "dash": "7 5", "longdash": "12 5"}
 Scale = Callable[[Any], Floats]
 
 
-def still(scene: Scene) -> str:
-    """Two panels a row. A 3-D panel is seen from above."""
-    last = scene.frame(-1)
+def still(last: dict[str, Any]) -> str:
+    """``last`` is ``scene.frame()``. Two panels a row. A 3-D panel is seen from above."""
     columns = min(2, len(last["panels"]))
     width, height = columns * WIDTH, -(-len(last["panels"]) // columns) * HEIGHT
     parts = [

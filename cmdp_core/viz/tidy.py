@@ -1,20 +1,19 @@
 """The numbers that a scene draws, as one table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cmdp_core.viz.panel import Table
-from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.panel import Panel, Table
 from cmdp_core.viz.tracks import Each, at, whole
 
 
-def tidy(scene: Scene) -> pd.DataFrame:
+def tidy(panels: Sequence[Panel | Table], n_frames: int) -> pd.DataFrame:
     """A row for each point. ``frame`` is empty for what is fixed, or only revealed."""
     parts = []
-    for panel in scene.panels:
+    for panel in panels:
         if isinstance(panel, Table):
             rows = pd.DataFrame(list(panel.rows), columns=list(panel.columns))
             parts.append(rows.assign(panel=panel.title))
@@ -23,7 +22,7 @@ def tidy(scene: Scene) -> pd.DataFrame:
             meta = trace.get("meta", {})
             series = meta.get("series") or trace.get("name") or f"trace {index}"
             if not meta.get("ornament"):
-                points = _points(trace, len(scene.frames))
+                points = _points(trace, n_frames)
                 parts.append(points.assign(panel=panel.title, series=series))
     table = pd.concat(parts, ignore_index=True)
     first = [name for name in ("panel", "series", "frame", "x", "y", "z") if name in table]

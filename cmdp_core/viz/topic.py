@@ -110,6 +110,17 @@ class Topic:
                 notices.append(f"This page has no setting {key!r}, so it was left out.")
         return values, notices
 
+    def message(self, scene: Scene, values: Values) -> dict[str, Any]:
+        """The player's message for ``scene``, with what this topic says about its settings."""
+        shown = scene.message() | {
+            "name": self.key,
+            "python": self.python(values),
+            "settings": {s.label: s.describe(values[s.key]) for s in self.settings},
+        }
+        if preset := self.preset_of(values):
+            shown.update(caption=preset.caption, question=preset.question, fails=preset.failure)
+        return shown
+
     def python(self, values: Values) -> str:
         """The lines that make the same scene."""
         arguments = "".join(f"    {key}={value!r},\n" for key, value in values.items())

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from visitors import visitor
 
-from cmdp_core.viz.folders import APP
-from cmdp_core.viz.topics import MENU, load
+from cmdp_lab.folders import APP
+from cmdp_lab.pages import MENU, load
 
 CHANGES = int(os.environ.get("CMDP_LAB_CHANGES", 640))
 PAGES = [key for key in MENU if key != "checks"]

@@ -4,7 +4,7 @@ import nbformat
 from playwright.sync_api import expect
 
 import cmdp_core as cc
-from cmdp_core.viz.folders import LESSONS
+from cmdp_lab.folders import LESSONS
 
 FIRST = "01-episodic-mdps.ipynb"
 
@@ -16,7 +16,7 @@ def test_a_slider_changes_the_picture_and_the_saved_lesson_is_small(page, serve,
     config = tmp_path / "JUPYTER_CONFIG_DIR" / "jupyter_lab_config.py"
     config.write_text("c.LabApp.expose_app_in_browser = True")
     original, course = (LESSONS / FIRST).read_bytes(), tmp_path / "my course"
-    command = ["-m", "cmdp_core.cli", "lessons", course, "--no-browser", "--port={port}"]
+    command = ["-m", "cmdp_lab.cli", "lessons", course, "--no-browser", "--port={port}"]
     url = serve(command, JUPYTER_TOKEN="test", **private)
 
     page.goto(f"{url}/lab/tree/{FIRST}?token=test")  # the address that the command prints

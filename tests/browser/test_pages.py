@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from sampler import SAMPLER
 
-from cmdp_core.viz.topics import MENU, load
+from cmdp_lab.pages import MENU, load
 
 ENTRY = """
 from dataclasses import replace

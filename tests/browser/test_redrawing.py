@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from cmdp_core.viz import player
-from cmdp_core.viz.topics import MENU, load
+from cmdp_lab.pages import MENU, load
 
 SHOW = """async steps => {
     window.player?.destroy();
@@ -31,7 +31,7 @@ else:
 def test_a_picture_looks_the_same_however_it_was_reached(key, preset, page):
     topic = load(key)
     seeds = [{"seed": seed} if "seed" in topic.values() else {} for seed in (0, 1)]
-    first, second = (player.message(topic.draw(preset, **seed)) for seed in seeds)
+    first, second = (topic.draw(preset, **seed).message() for seed in seeds)
     page.set_content("<body></body>")
     page.add_script_tag(content=player.library())
 

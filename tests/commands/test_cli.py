@@ -10,9 +10,8 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
-from cmdp_core import cli
-from cmdp_core.viz import launch
-from cmdp_core.viz.folders import LESSONS
+from cmdp_lab import cli, launch
+from cmdp_lab.folders import LESSONS
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,11 +29,12 @@ def test_a_wheel_runs_the_main_job_outside_the_checkout(tmp_path, serve, page, d
     site = tmp_path / "site"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    assert len(list(site.glob("cmdp_core/lessons/*.ipynb"))) == len(list(LESSONS.glob("*.ipynb")))
-    assert (site / "cmdp_core/viz/early_lessons.json").exists()
+    assert len(list(site.glob("cmdp_lab/lessons/*.ipynb"))) == len(list(LESSONS.glob("*.ipynb")))
+    assert (site / "cmdp_lab/early_lessons.json").exists()
+    assert (site / "cmdp_lab/app/.streamlit/config.toml").exists()
     before = set(site.rglob("*"))
     program = (
-        f"import sys, cmdp_core.cli as cli; assert cli.__file__.startswith({str(site)!r});"
+        f"import sys, cmdp_lab.cli as cli; assert cli.__file__.startswith({str(site)!r});"
         "sys.exit(cli.main())"
     )
     arguments = ["-P", "-B", "-c", program, "--no-browser", "--port={port}"]
@@ -67,7 +67,7 @@ def test_ctrl_c_stops_the_app_quietly(monkeypatch, capsys):
 
 def test_the_lessons_open_with_no_offer_of_news(tmp_path, serve):
     private = {f"JUPYTER_{name}_DIR": str(tmp_path / name) for name in ("CONFIG", "RUNTIME")}
-    arguments = ["-m", "cmdp_core.cli", "lessons", tmp_path, "--no-browser", "--port={port}"]
+    arguments = ["-m", "cmdp_lab.cli", "lessons", tmp_path, "--no-browser", "--port={port}"]
     url = serve(arguments, JUPYTER_TOKEN="test", **private)
     with build_opener(ProxyHandler({})).open(f"{url}/lab?token=test") as response:
         assert b"apputils-extension:announcements" in response.read()
@@ -90,9 +90,9 @@ def test_a_folder_that_cannot_be_made_gets_one_sentence(tmp_path, capsys):
 
 def test_check_writes_its_table_and_report_where_output_is_cp1252(tmp_path):
     report = tmp_path / "report.html"
-    command = [sys.executable, "-m", "cmdp_core.cli", "check", "example-2.4", "--report", report]
+    command = [sys.executable, "-m", "cmdp_lab.cli", "check", "example-2.4", "--report", report]
     windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    done = subprocess.run(command, cwd=ROOT, env=windows, capture_output=True, check=True)
+    done = subprocess.run(command, env=windows, capture_output=True, check=True)
     assert "claimed ≥ 0.00553" in done.stdout.decode("utf-8")
     assert "claimed ≥ 0.00553" in report.read_text(encoding="utf-8")
 
@@ -120,6 +120,6 @@ def test_bad_input_is_named_and_exits_with_2(arguments, cause, capsys):
 
 
 def test_a_crash_does_not_pass_for_an_unexpected_verdict(monkeypatch, capsys):
-    monkeypatch.setattr("cmdp_core.viz.check_report.check_all", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("cmdp_lab.claims.report.run_all", lambda *_, **__: 1 / 0)
     assert cli.main(["check"]) == 2
     assert "ZeroDivisionError" in capsys.readouterr().err

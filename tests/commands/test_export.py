@@ -4,11 +4,11 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from cmdp_core import cli
-from cmdp_core.viz.folders import LESSONS
-from cmdp_core.viz.site import export, prose
-from cmdp_core.viz.site.folder import SiteFolder
-from cmdp_core.viz.topics import MENU, load
+from cmdp_lab import cli
+from cmdp_lab.folders import LESSONS
+from cmdp_lab.pages import MENU, load
+from cmdp_lab.site import export, prose
+from cmdp_lab.site.folder import SiteFolder
 
 
 def test_the_site_works_from_disk_with_no_network(tmp_path, page, drawn, capfd):

@@ -7,9 +7,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from cmdp_core.viz import lesson_copies
-from cmdp_core.viz.folders import LESSONS
-from cmdp_core.viz.lesson_copies import REPLACED, copy_lessons
+from cmdp_lab import lesson_copies
+from cmdp_lab.folders import LESSONS
+from cmdp_lab.lesson_copies import REPLACED, copy_lessons
 
 STORED = Path(__file__).parents[1] / "stored" / "lessons-0.2.0.zip"
 FIRST = "01-episodic-mdps.ipynb"

@@ -1,6 +1,7 @@
 """run.py on a copy of the project. A stand-in for pip keeps these quick; CI runs the real one."""
 
 import importlib.util
+import json
 import shutil
 import subprocess
 import threading
@@ -50,11 +51,21 @@ def test_it_installs_again_only_when_the_dependencies_change(launcher):
     for arguments in [], ["test", "-q"], ["test"], ["check"]:
         launcher.main(arguments)
     assert launcher.installs == [".", ".[test]"]
-    assert launcher.started[0] == ["cmdp_core.cli", "--port", "9000"]
+    assert launcher.started[0] == ["cmdp_lab.cli", "--port", "9000"]
     assert launcher.started[2][0] == "pytest"
     project.write_text(project.read_text().replace('"numpy>=', '"sympy", "numpy>='))
     launcher.main([])
     assert len(launcher.installs) == 3
+
+
+def test_an_installation_without_the_app_on_its_path_is_brought_up_to_date(launcher):
+    launcher.main([])
+    (launcher.VENV / "a dependency").touch()
+    launcher.RECORD.write_text(json.dumps([*launcher.installed() - {str(launcher.ROOT / "app")}]))
+    launcher.main([])
+    launcher.main([])
+    assert len(launcher.installs) == 2
+    assert (launcher.VENV / "a dependency").exists()
 
 
 @pytest.mark.parametrize("fault", [KeyboardInterrupt(), subprocess.CalledProcessError(1, "pip")])

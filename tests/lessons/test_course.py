@@ -11,7 +11,7 @@ from cmdp_core.viz.course import check_answer, plot
 from cmdp_core.viz.course.exercises import EXERCISES
 from cmdp_core.viz.palette import color
 from cmdp_core.viz.still import still
-from cmdp_core.viz.topics import load
+from cmdp_lab.pages import load
 
 DOCS = Path(__file__).parents[2] / "docs"
 

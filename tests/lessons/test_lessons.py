@@ -11,9 +11,9 @@ from lessons.wrong_answers import WRONG_ANSWERS
 from nbclient import NotebookClient
 
 from cmdp_core.viz.course.exercises import EXERCISES
-from cmdp_core.viz.folders import LESSONS
-from cmdp_core.viz.topics import MENU, load
-from cmdp_core.viz.web import routes
+from cmdp_lab.folders import LESSONS
+from cmdp_lab.pages import MENU, load
+from cmdp_lab.web import routes
 
 NAMES = sorted(path.name for path in LESSONS.glob("*.ipynb"))
 CHECK = re.compile(r'^check_answer\("([\w-]+)", \w+\)$', re.MULTILINE)

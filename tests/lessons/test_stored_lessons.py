@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from cmdp_core.viz.folders import LESSONS
+from cmdp_lab.folders import LESSONS
 
 STORED = zipfile.Path(Path(__file__).parents[1] / "stored" / "lessons-0.2.0.zip")
 

@@ -13,10 +13,10 @@ from cmdp_core.adversarial.bounds import TheoremBound
 from cmdp_core.adversarial.run import LinearFrame
 from cmdp_core.contextual.problem import GLM
 from cmdp_core.studies.averages import Band
-from cmdp_core.studies.checks import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
 from cmdp_core.studies.checks.measures import shares
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_lab.claims import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
 
 QUICK = [key for key, check in CHECKS.items() if not check.long]
 at_defaults = cache(cc.check)

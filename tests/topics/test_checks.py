@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import cmdp_core as cc
-from cmdp_core.studies.checks import CHECKS, lower_bound
-from cmdp_core.viz.check_report import report_html, run_checks
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.checks import QUICK, TOPIC
-from cmdp_core.viz.web.jobs import LIMIT_SECONDS
+from cmdp_lab.claims import CHECKS, lower_bound
+from cmdp_lab.claims.report import report_html, run_checks
+from cmdp_lab.pages.checks import QUICK, TOPIC
+from cmdp_lab.web.jobs import LIMIT_SECONDS
 
 
 def test_the_list_opens_each_check_at_the_verdict_that_it_shows():

@@ -3,8 +3,8 @@ import pytest
 from scipy.special import softmax
 
 import cmdp_core as cc
-from cmdp_core.viz.pictures.instances import INVENTED
-from cmdp_core.viz.topics.contexts import tour
+from cmdp_lab.pages.contexts import tour
+from cmdp_lab.pages.shared.instances import INVENTED
 
 
 def series(scene, panel, name, frame=-1):

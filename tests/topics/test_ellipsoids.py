@@ -4,11 +4,11 @@ import pytest
 import cmdp_core as cc
 from cmdp_core.studies.coverage import coverage, draw_samples
 from cmdp_core.viz.pictures.confidence import SetFrames, set_panel
-from cmdp_core.viz.pictures.set_sizes import semi_axes_panel
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.ellipsoids import TOPIC
-from cmdp_core.viz.topics.ellipsoids_views import truth_of
+from cmdp_lab.pages.ellipsoids import TOPIC
+from cmdp_lab.pages.ellipsoids.set_sizes import semi_axes_panel
+from cmdp_lab.pages.ellipsoids.views import truth_of
 
 LINKS = ["linear", "logit"]
 SETS = {

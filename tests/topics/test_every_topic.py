@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from visitors import random_value
 
-from cmdp_core.viz.folders import APP, LESSONS
 from cmdp_core.viz.still import still
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics import MENU, load, module_name
-from cmdp_core.viz.web.jobs import LIMIT_SECONDS
+from cmdp_lab.folders import APP, LESSONS
+from cmdp_lab.pages import MENU, load, module_name
+from cmdp_lab.web.jobs import LIMIT_SECONDS
 
 pytestmark = pytest.mark.parametrize("key", MENU)
 

@@ -9,7 +9,7 @@ from adversarial.plain import plain_q
 import cmdp_core as cc
 from cmdp_core.viz.pictures.adversarial_run import run_scene
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.linexp3 import TOPIC, env_of, learner_of
+from cmdp_lab.pages.linexp3 import TOPIC, env_of, learner_of
 
 
 def traces(scene, panel):

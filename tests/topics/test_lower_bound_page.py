@@ -4,8 +4,8 @@ import pytest
 import cmdp_core as cc
 from cmdp_core.studies.hump import bound_peak, hump
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.lower_bound import TOPIC
-from cmdp_core.viz.topics.lower_bound_views import hump_gaps
+from cmdp_lab.pages.lower_bound import TOPIC
+from cmdp_lab.pages.lower_bound.views import hump_gaps
 
 BOUND, INFORMED = "Lower bound, proved here", "Informed, heuristic"
 LEARNERS = [INFORMED, "Posterior sampling, heuristic", "GL-ORL (tight set), proved here"]

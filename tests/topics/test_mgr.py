@@ -7,7 +7,7 @@ from adversarial.plain import plain_mgr
 import cmdp_core as cc
 from cmdp_core.studies.timings import mgr_costs
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.mgr import TOPIC, experiment_of
+from cmdp_lab.pages.mgr import TOPIC, experiment_of
 
 
 def traces(scene, frame=-1):

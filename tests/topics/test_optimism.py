@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import cmdp_core as cc
-from cmdp_core.viz.pictures.instances import CONTEXTS, INVENTED
-from cmdp_core.viz.topics.optimism import TOPIC
+from cmdp_lab.pages.optimism import TOPIC
+from cmdp_lab.pages.shared.instances import CONTEXTS, INVENTED
 
 ACTIONS = cc.river().action_names
 CHAIN = "V<sub>low</sub>", "V<sup>π</sup>", "Ṽ"

@@ -4,9 +4,9 @@ from scipy import stats
 
 import cmdp_core as cc
 from cmdp_core.contextual.contexts import STREAMS
-from cmdp_core.viz.pictures.instances import model_of
 from cmdp_core.viz.topic import Settings
-from cmdp_core.viz.topics.regret import TOPIC
+from cmdp_lab.pages.regret import TOPIC
+from cmdp_lab.pages.shared.instances import model_of
 
 TIGHT, BLIND = "GL-ORL (tight set), proved here", "Context-blind UCBVI, heuristic"
 

@@ -4,7 +4,7 @@ import pytest
 from sampler import SAMPLER
 
 import cmdp_core as cc
-from cmdp_core.viz import notebook
+from cmdp_core.viz import widget
 
 
 def test_each_control_changes_the_scene_as_the_library_does():
@@ -33,8 +33,8 @@ def test_widget_state_holds_neither_the_scene_nor_plotly():
 
 def test_a_static_site_gets_real_players_in_place_of_widgets(monkeypatch):
     outputs = []
-    monkeypatch.setattr(notebook, "display", lambda bundle, raw: outputs.append(bundle))
-    monkeypatch.setenv(notebook.EMBED_SETTING, "1")
+    monkeypatch.setattr(widget, "display", lambda bundle, raw: outputs.append(bundle))
+    monkeypatch.setenv(widget.EMBED_SETTING, "1")
     explorer = cc.explore(SAMPLER)
     explorer._ipython_display_()
     (output,) = outputs

@@ -6,7 +6,7 @@ from sampler import SAMPLER
 
 from cmdp_core.numerics.progress import announce, task
 from cmdp_core.studies.parallel import parallel_map
-from cmdp_core.viz.web.jobs import Jobs
+from cmdp_lab.web.jobs import Jobs
 
 LIGHT, HEAVY = SAMPLER.values(), SAMPLER.values(episodes=100_000)
 

@@ -110,7 +110,7 @@ def test_plotly_accepts_every_figure(dim):
 def test_every_corner_has_a_small_still_picture():
     for values in SAMPLER.corners():
         scene = SAMPLER.draw(**values)
-        svg = still(scene)
+        svg = still(scene.frame())
         assert not scene.non_finite()
         assert len(svg) < 20_000
         assert "nan" not in svg
@@ -136,7 +136,9 @@ def test_the_example_in_the_manual_runs():
 
 
 def test_a_topic_imports_no_host_and_no_other_topic():
-    code = "import sys, cmdp_core.viz.topics.start; print(*sys.modules)"
+    code = "import sys, cmdp_lab.pages.start; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).split()
     assert not {"streamlit", "plotly", "IPython", "pandas"} & set(modules)
-    assert [name for name in modules if ".topics." in name] == ["cmdp_core.viz.topics.start"]
+    assert [name for name in modules if re.match(r"cmdp_lab.pages.(?!shared)", name)] == [
+        "cmdp_lab.pages.start"
+    ]

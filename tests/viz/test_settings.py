@@ -5,7 +5,7 @@ import pytest
 from sampler import SAMPLER
 
 import cmdp_core as cc
-from cmdp_core.viz.web.visitor import Visitor
+from cmdp_lab.web.visitor import Visitor
 
 
 def test_a_link_holds_every_setting_and_reads_back():

@@ -5,7 +5,7 @@ import cmdp_core as cc
 from cmdp_core.viz.pictures.confidence import SetFrames, feasible_set, set_panel
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.still import still
-from cmdp_core.viz.topics.start import TOPIC
+from cmdp_lab.pages.start import TOPIC
 
 
 def drawn(scene, panel, series, frame=-1):

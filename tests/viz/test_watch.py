@@ -29,7 +29,7 @@ class FirstAction:
 def watched(env, learner, episodes=50, frames=100, **options):
     scene = cc.watch(cc.simulate(env, learner, episodes=episodes, frames=frames), **options).scene
     assert not scene.non_finite()
-    assert "nan" not in still(scene)
+    assert "nan" not in still(scene.frame())
     return scene
 
 

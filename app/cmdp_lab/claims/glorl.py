@@ -12,8 +12,8 @@ from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.checks.evidence import ROUNDING, Comparison, Curve, Evidence, Verdict, number
 from cmdp_core.studies.checks.measures import Interval, checkpoints, means, shares
-from cmdp_core.studies.checks.registry import GLORL_PAPER, OURS, claim, takes
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_lab.claims.registry import GLORL_PAPER, OURS, claim, takes
 
 
 def _ever(name: str, events: Any, delta: float) -> Comparison:
@@ -77,7 +77,7 @@ def certificates(s: Setup) -> Evidence:
     )
 
 
-@lru_cache(maxsize=1)  # by identity, so only the checks of one ``check_all`` share these runs
+@lru_cache(maxsize=1)  # by identity, so only the checks of one ``run_all`` share these runs
 def _totals(s: Setup) -> tuple[Ints, dict[str, Floats]]:
     """Counts of episodes, K/4 among them, and each run's regret and mistakes after those."""
     counts = checkpoints(s.episodes, first=max(1, s.episodes // 1000))

@@ -11,8 +11,8 @@ from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.inputs import validation
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.checks.evidence import ROUNDING, Comparison, Curve, Evidence, Verdict
-from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim, takes
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_lab.claims.registry import LINEXP3_PAPER, claim, takes
 
 
 def exploring(policy: LinearPolicy, exploration: str, rate: float) -> LinearPolicy:

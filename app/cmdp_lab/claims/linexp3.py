@@ -6,22 +6,21 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
 from cmdp_core.adversarial.bounds import linexp3_bound
 from cmdp_core.adversarial.environment import LinearMDP
 from cmdp_core.adversarial.instances import coin_trap
 from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.tuning import likelihood_ratio
-from cmdp_core.compiling.jit import entry
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.progress import task
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
 from cmdp_core.studies.checks.measures import checkpoints, means
-from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim, takes
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_core.studies.tiny_mdps import play_single_state
+from cmdp_lab.claims.registry import LINEXP3_PAPER, claim, takes
 
 COINS = ("episode", "step")
 
@@ -176,31 +175,6 @@ def trap_regret(s: Setup) -> Evidence:
     bound = linexp3_bound(env, learners[0], episodes=s.episodes)
     regrets = [s.race(env, learner, lambda run: run.regret[counts - 1]) for learner in learners]
     return _both_coins(counts, regrets, bound.tuned_value, bound.failed)
-
-
-@entry
-def play_single_state(
-    leads: Floats, rates: Floats, by_episode: bool, late: bool, episodes: int, rng: Generator
-) -> float:
-    """The learner's total value over some episodes of the trap with a single first state.
-
-    Only action 1 leads on to the state with φ = 1; the other has φ = 0, and pays nothing.
-    ``leads[h]`` is action 1's summed estimates less action 0's, and ``rates`` is (η, γ).
-    """
-    eta, gamma, total = rates[0], rates[1], 0.0
-    now, later = (0.6, 1.0) if late else (1.0, 0.0)
-    for _ in range(episodes):
-        soft_1, soft_2 = 1 / (1 + math.exp(-eta * leads[0])), 1 / (1 + math.exp(-eta * leads[1]))
-        first, second = (1 - gamma) * soft_1 + gamma / 2, (1 - gamma) * soft_2 + gamma / 2
-        both = (1 - gamma) * soft_1 * soft_2 + gamma / 4 if by_episode else first * second
-        total += (1 - first) * now + both * later
-        luck = rng.random()
-        if luck < both:
-            leads[0] += later / first
-            leads[1] += later / both
-        elif luck >= first:
-            leads[0] -= now / (1 - first)
-    return total
 
 
 def _single_state_regret(rates: Floats, length: int, coin: str, seed: int) -> list[float]:

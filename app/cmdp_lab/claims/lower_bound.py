@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from cmdp_core.compiling.jit import allocating_entry
 from cmdp_core.contextual.bounds import regret_lower_bound, tuned_gap
 from cmdp_core.contextual.hard_family import Informed, hard_family
 from cmdp_core.inputs import validation
@@ -13,9 +12,10 @@ from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import family_regret
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
 from cmdp_core.studies.checks.measures import CONFIDENCE, Interval, checkpoints, means
-from cmdp_core.studies.checks.registry import GLORL_PAPER, claim, takes
 from cmdp_core.studies.checks.setup import Setup
 from cmdp_core.studies.exponents import fit_exponent
+from cmdp_core.studies.tiny_mdps import two_state_regret
+from cmdp_lab.claims.registry import GLORL_PAPER, claim, takes
 
 HORIZONS = np.array([4, 8, 16, 32])
 
@@ -42,40 +42,16 @@ def lower_bound(s: Setup) -> Evidence:
     return Evidence([Comparison(Curve("episodes", counts), found, "≥", bound, at_end=True)])
 
 
-@allocating_entry
-def two_state_regret(switch: float, gap: float, horizon: int, luck: Floats) -> float:
-    """The mean regret of playing, in each episode, the likelier of two actions to be the best.
-
-    State 1 pays 1. Both states are left with probability ``switch``, except that the best action
-    leaves state 1 less often, by ``gap``. ``odds`` is the log likelihood ratio for the truth.
-    ``luck`` is (episodes, steps, plays), and the plays advance together, which vectorises.
-    """
-    stay, leave = math.log1p(gap / (1 - switch)), math.log1p(-gap / switch)
-    costs, advantage, plays = np.empty(horizon), 0.0, luck.shape[2]
-    for h in range(horizon - 1, -1, -1):  # advantage is V*(1) − V*(0) after step h
-        costs[h], advantage = gap * advantage, 1 + (1 - 2 * switch + gap) * advantage
-    odds, regret = 1e-9 * (np.arange(plays) % 2 - 0.5), np.zeros(plays)
-    for episode in range(len(luck)):
-        best, paid = 1.0 * (odds > 0), np.ones(plays)  # 0 or 1
-        for h in range(horizon):
-            for i in range(plays):
-                moves = luck[episode, h, i] < switch - gap * paid[i] * best[i]
-                odds[i] += paid[i] * (2 * best[i] - 1) * (leave if moves else stay)
-                regret[i] += paid[i] * (1 - best[i]) * costs[h]
-                paid[i] = 1 - paid[i] if moves else paid[i]
-    return regret.mean()
-
-
 def _worst_regrets(episodes: int, seed: int) -> Floats:
     """(switches, horizons): the largest regret over gaps around the hardest one."""
     shape, worst = (episodes, HORIZONS[-1], 300), []
     validation.fits_in_memory("This check", 8.0 * math.prod(shape), "Lower episodes.")
-    luck = np.random.default_rng(seed).random(shape)
+    draws = np.random.default_rng(seed).random(shape)
     for horizon in HORIZONS.tolist():
         for switch in 0.5, 1 / horizon:
             unit = math.sqrt(switch * (1 - switch) / (horizon * episodes))
             gaps = np.minimum(unit * np.array([2, 3, 4.5, 6.5]), 0.95 * switch)
-            worst.append(max(two_state_regret(switch, gap, horizon, luck) for gap in gaps))
+            worst.append(max(two_state_regret(switch, gap, horizon, draws) for gap in gaps))
     return np.reshape(worst, (-1, 2)).T
 
 

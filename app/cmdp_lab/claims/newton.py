@@ -10,9 +10,9 @@ from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
 from cmdp_core.studies.checks.measures import checkpoints
-from cmdp_core.studies.checks.registry import GLORL_PAPER, claim, takes
 from cmdp_core.studies.checks.setup import Setup
 from cmdp_core.studies.coverage import Samples, next_state_laws, samples_at
+from cmdp_lab.claims.registry import GLORL_PAPER, claim, takes
 
 
 def one_pair(env: ContextualMDP, samples: int, seed: int) -> tuple[Floats, Samples]:

@@ -4,10 +4,12 @@ import html
 from collections.abc import Sequence
 from pathlib import Path
 
-from cmdp_core.studies.checks import check_all
-from cmdp_core.studies.checks.registry import CAVEAT, Result
-from cmdp_core.viz import offline, player
-from cmdp_core.viz.pictures.checks import COLUMNS, check_plot, row_of, tally
+from cmdp_core.studies.checks.check import Result, run_all
+from cmdp_core.viz import offline
+from cmdp_core.viz.pictures.checks import check_plot
+from cmdp_lab.claims import select
+from cmdp_lab.claims.registry import CAVEAT
+from cmdp_lab.claims.table import COLUMNS, row_of, tally
 
 _STYLE = """<style>
   body { max-width: 1180px; margin: 0 auto; padding: 0 20px 40px; }
@@ -25,7 +27,7 @@ def run_checks(*, keys: list[str], long: bool, seed: int, report: Path | None) -
         report = offline.html_path("report", report)
         if report.is_dir() or not report.parent.is_dir():
             raise ValueError(f"report must be a file in a folder that exists, not {str(report)!r}.")
-    results = check_all(keys, long=long, seed=seed)
+    results = run_all(select(keys, long=long), seed=seed)
     try:
         print(report_text(results), flush=True)
     finally:  # a closed pipe must not cost the report
@@ -57,14 +59,14 @@ def report_html(results: Sequence[Result] | None = None, *, library_url: str | N
 
     The page holds the plotting library, 5 MB, unless it is to share one at ``library_url``.
     """
-    results = check_all() if results is None else results
+    results = run_all(select()) if results is None else results
     rows, sections = ["".join(f"<th>{name}</th>" for name in COLUMNS)], []
     for index, result in enumerate(results):
         title, *cells = map(html.escape, row_of(result))
         link = f'<a href="#check-{index}">{title}</a>'
         rows.append("".join(f"<td>{cell}</td>" for cell in [link, *cells]))
         sections.append(f'<h2 id="check-{index}">{title} <code>{result.check.key}</code></h2>')
-        sections.append(offline.embed(player.message(check_plot(result))))
+        sections.append(offline.embed(check_plot(result).message()))
     table = '<table id="verdicts">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
     body = "\n".join([_STYLE, table, *sections])
     subtitle = f"{tally(results)}. {CAVEAT}"

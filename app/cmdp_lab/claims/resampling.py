@@ -13,10 +13,10 @@ from cmdp_core.adversarial.resampling import fast_mgr, mgr, mgr_mean
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
-from cmdp_core.studies.checks.linear_mdps import exploring, layers, random_policy
 from cmdp_core.studies.checks.measures import checkpoints, means
-from cmdp_core.studies.checks.registry import LINEXP3_PAPER, claim, takes
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_lab.claims.linear_mdps import exploring, layers, random_policy
+from cmdp_lab.claims.registry import LINEXP3_PAPER, claim, takes
 
 
 def _against_fast(name: str, naive: Any, s: Setup) -> list[Comparison]:

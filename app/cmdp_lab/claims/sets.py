@@ -8,9 +8,9 @@ from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, number
 from cmdp_core.studies.checks.measures import shares
-from cmdp_core.studies.checks.newton import furthest, gram, leverages, one_pair
-from cmdp_core.studies.checks.registry import GLORL_PAPER, OURS, claim, takes
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_lab.claims.newton import furthest, gram, leverages, one_pair
+from cmdp_lab.claims.registry import GLORL_PAPER, OURS, claim, takes
 
 
 def _misses(distances: Floats, s: Setup) -> Comparison:

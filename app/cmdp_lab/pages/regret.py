@@ -8,8 +8,6 @@ from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.glorl import CONFIDENCE_SETS
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.averages import race, seeds_from
-from cmdp_core.viz.pictures.instances import CONTEXTS, INSTANCE, INVENTED, model_of, stream_notices
-from cmdp_core.viz.pictures.race import Race, coverage_panel, race_panels
 from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.settings import (
@@ -24,7 +22,9 @@ from cmdp_core.viz.settings import (
     Steps,
 )
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
-from cmdp_core.viz.topics import racing
+from cmdp_lab.pages.shared import racing
+from cmdp_lab.pages.shared.instances import CONTEXTS, INSTANCE, INVENTED, model_of, stream_notices
+from cmdp_lab.pages.shared.race import Race, coverage_panel, race_panels
 
 SIZED = ("river", "random", "hard")
 STREAMED = ("river", "clinic", "random")
@@ -70,7 +70,7 @@ def _notices(s: Settings, env: ContextualMDP) -> list[str]:
             "The adversary picks contexts from each learner's own visits, so here the "
             "learners do not meet the same contexts."
         ]
-    return notices + stream_notices(env)
+    return notices + stream_notices(s.instance, env)
 
 
 def cost(s: Settings) -> Cost:

@@ -24,6 +24,7 @@ from cmdp_core.viz.pictures.words import rounded
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.settings import DIM, EPISODES, HORIZON, LINK, SEED, Choice
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_lab.pages.shared.costs import LINK_COSTS
 
 MGR_DRAWS = 2000
 FAMILY_DRAWS = 12
@@ -88,7 +89,7 @@ def _regret(s: Settings, learner: GLORL, marks: Ints) -> Panel:
 
 
 def cost(s: Settings) -> Cost:
-    microseconds = (0.5 if s.link == "logit" else 0.18) * (1 + s.dim / 5) * (s.horizon + 3)
+    microseconds = LINK_COSTS[s.link].step * (1 + s.dim / 5) * (s.horizon + 3)
     microseconds *= 1.4 if s.confidence_set == "paper" else 1.0
     runs = 2 * FAMILY_DRAWS + 2
     return Cost(1e-6 * microseconds * runs * s.episodes, "the episodes, under More")

@@ -1,5 +1,5 @@
 """The course as a static site, which works from disk with no Python and no network."""
 
-from cmdp_core.viz.site.pages import export
+from cmdp_lab.site.pages import export
 
 __all__ = ["export"]

@@ -9,12 +9,12 @@ from pygments.formatters import HtmlFormatter
 
 from cmdp_core.studies.parallel import parallel_map
 from cmdp_core.viz import offline, player
-from cmdp_core.viz.check_report import report_html
-from cmdp_core.viz.folders import LESSONS
-from cmdp_core.viz.site import prose
-from cmdp_core.viz.site.folder import SiteFolder
 from cmdp_core.viz.topic import Preset, Topic
-from cmdp_core.viz.topics import MENU, load
+from cmdp_lab.claims.report import report_html
+from cmdp_lab.folders import LESSONS
+from cmdp_lab.pages import MENU, load
+from cmdp_lab.site import prose
+from cmdp_lab.site.folder import SiteFolder
 
 LIBRARY = "player.js"
 _HOME = '<a href="../index.html">Contents</a>'
@@ -94,7 +94,7 @@ def _topic(topic: Topic) -> str:
 
 
 def _preset(topic: Topic, preset: Preset) -> str:
-    message = player.message(topic.draw(preset.key), topic, topic.values(preset.key))
+    message = topic.message(topic.draw(preset.key), topic.values(preset.key))
     links = [_HOME, f'<a href="{topic.key}.html">The mathematics</a>', *_presets(topic)]
     body = f"<nav>{' · '.join(links)}</nav>{offline.embed(message, owns_page=True)}"
     return _document(f"{topic.title} {preset.label}", body)

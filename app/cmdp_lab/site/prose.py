@@ -13,7 +13,7 @@ from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from traitlets.config import Config
 
-from cmdp_core.viz.notebook import EMBED_SETTING
+from cmdp_core.viz.widget import EMBED_SETTING
 
 _ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 

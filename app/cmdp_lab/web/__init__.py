@@ -1,1 +1,1 @@
-"""The Streamlit app. ``app/`` holds only its entry, its theme and one thin file a page."""
+"""The Streamlit host, which can show any topic. ``app/main.py`` starts it."""

@@ -7,8 +7,8 @@ import streamlit as st
 
 from cmdp_core.viz.settings import SEED, Choice, Integer, Number, Setting, Several, Steps
 from cmdp_core.viz.topic import Topic
-from cmdp_core.viz.web.reruns import SEED_FIELD, change, has_seed, header_of
-from cmdp_core.viz.web.visitor import Visitor
+from cmdp_lab.web.reruns import SEED_FIELD, change, has_seed, header_of
+from cmdp_lab.web.visitor import Visitor
 
 SEGMENTS_FIT = 36
 """A choice whose labels have more letters than this, in all, is a drop-down list."""

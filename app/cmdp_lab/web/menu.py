@@ -1,12 +1,23 @@
-"""The menu of pages. Streamlit runs this file at every change."""
+"""The menu of pages."""
+
+from functools import partial
 
 import streamlit as st
 
-from cmdp_core.viz.topics import MENU, module_name
+from cmdp_lab.pages import MENU, load
 
-st.set_page_config(layout="wide")
-pages = [
-    st.Page(f"topics/{module_name(key)}.py", title=name, url_path=key, default=key == "start")
-    for key, name in MENU.items()
-]
-st.navigation(pages, position="top").run()
+
+def menu() -> None:
+    """Streamlit calls this at every change."""
+    st.set_page_config(layout="wide")
+    pages = [
+        st.Page(partial(_open, key), title=name, url_path=key, default=key == "start")
+        for key, name in MENU.items()
+    ]
+    st.navigation(pages, position="top").run()
+
+
+def _open(key: str) -> None:
+    from cmdp_lab.web.page import show  # here, as its component needs a running server
+
+    show(load(key))

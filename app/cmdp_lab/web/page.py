@@ -11,10 +11,9 @@ from streamlit.delta_generator import DeltaGenerator
 from cmdp_core.viz import player
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.topic import Topic, Values
-from cmdp_core.viz.topics import load
-from cmdp_core.viz.web import controls, reruns, routes
-from cmdp_core.viz.web.jobs import JOBS
-from cmdp_core.viz.web.visitor import Visitor
+from cmdp_lab.web import controls, reruns, routes
+from cmdp_lab.web.jobs import JOBS
+from cmdp_lab.web.visitor import Visitor
 
 QUIET_SECONDS = 0.4
 """Work shorter than this shows no progress bar."""
@@ -25,9 +24,8 @@ _component = st.components.v2.component(
 )
 
 
-def show(key: str | Topic) -> None:
+def show(topic: Topic) -> None:
     """The whole page: question, presets, controls and player."""
-    topic = load(key)
     visitor = st.session_state.setdefault("visitor", Visitor())
     if visitor.page != topic.key:
         visitor.arrive(topic, st.query_params.to_dict())
@@ -57,7 +55,7 @@ def _picture(topic: Topic, visitor: Visitor) -> None:
         with st.container(key="cmdp-refusal"):
             st.text("\n".join([*visitor.notices, str(error)]))
         return
-    message = player.message(scene, topic, visitor.values) | _address(topic, visitor)
+    message = topic.message(scene, visitor.values) | _address(topic, visitor)
     message |= {"cue": visitor.cue, "notices": visitor.notices}
     message["files"] = routes.download_urls(topic, visitor.values)
     _component(key=f"cmdp-player-{topic.key}", data=_packed(message))

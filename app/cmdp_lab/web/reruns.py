@@ -6,7 +6,7 @@ import streamlit as st
 
 from cmdp_core.viz.settings import Steps
 from cmdp_core.viz.topic import Settings, Topic, Values
-from cmdp_core.viz.web.visitor import Visitor
+from cmdp_lab.web.visitor import Visitor
 
 PICTURE = "picture"
 """The key of the fragment that holds the player."""

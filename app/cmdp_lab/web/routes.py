@@ -3,7 +3,6 @@
 import gzip
 import zlib
 from functools import cache
-from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, Response
@@ -11,8 +10,9 @@ from starlette.routing import Route
 
 from cmdp_core.viz import offline, player
 from cmdp_core.viz.topic import Topic, Values
-from cmdp_core.viz.topics import load
-from cmdp_core.viz.web.jobs import JOBS
+from cmdp_lab.folders import LESSONS
+from cmdp_lab.pages import load
+from cmdp_lab.web.jobs import JOBS
 
 DOWNLOADS = {"csv": "text/csv", "html": "text/html"}
 
@@ -32,19 +32,20 @@ def lesson_url(topic: Topic) -> str:
     return f"cmdp-lab/{topic.key}.ipynb"
 
 
-def routes(lessons: Path) -> list[Route]:
-    def file(request: Request) -> Response:
-        try:
-            topic, kind = load(request.path_params["topic"]), request.path_params["kind"]
-            if kind == "ipynb" and (lessons / topic.lesson).is_file():
-                return FileResponse(lessons / topic.lesson, filename=topic.lesson)
-            if kind in DOWNLOADS:
-                return _download(topic, kind, topic.values(**request.query_params))
-        except ValueError as error:
-            return PlainTextResponse(str(error), 400)
-        return PlainTextResponse("There is no such file.", 404)
+def routes() -> list[Route]:
+    return [Route("/cmdp-lab/player.js", _library), Route("/cmdp-lab/{topic}.{kind}", _file)]
 
-    return [Route("/cmdp-lab/player.js", _library), Route("/cmdp-lab/{topic}.{kind}", file)]
+
+def _file(request: Request) -> Response:
+    try:
+        topic, kind = load(request.path_params["topic"]), request.path_params["kind"]
+        if kind == "ipynb" and (LESSONS / topic.lesson).is_file():
+            return FileResponse(LESSONS / topic.lesson, filename=topic.lesson)
+        if kind in DOWNLOADS:
+            return _download(topic, kind, topic.values(**request.query_params))
+    except ValueError as error:
+        return PlainTextResponse(str(error), 400)
+    return PlainTextResponse("There is no such file.", 404)
 
 
 @cache
@@ -63,6 +64,6 @@ def _download(topic: Topic, kind: str, values: Values) -> Response:
     if kind == "csv":
         text = "\ufeff" + scene.data.to_csv(index=False)  # the mark tells Excel that it is UTF-8
     else:
-        text = offline.page(player.message(scene, topic, values), topic.title)
+        text = offline.page(topic.message(scene, values), topic.title)
     headers = {"Content-Disposition": f'attachment; filename="{topic.key}.{kind}"'}
     return Response(text, media_type=DOWNLOADS[kind], headers=headers)

@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from typing import Any
 
-from cmdp_core.viz.topics import load
-from cmdp_core.viz.web.jobs import JOBS
+from cmdp_lab.pages import load
+from cmdp_lab.web.jobs import JOBS
 
 
 @asynccontextmanager
@@ -21,7 +21,7 @@ async def head_start(_app: Any) -> AsyncIterator[None]:
 
 
 def _prepare(until_shutdown: ExitStack) -> None:
-    from cmdp_core.viz.precompile import in_background  # here, as numba is slow to import
+    from cmdp_lab.precompile import in_background
 
     until_shutdown.enter_context(in_background())
     topic = load("start")

@@ -1,20 +1,17 @@
-"""A check is a function from a ``Setup`` to ``Evidence``. Its docstring states the claim."""
+"""A check is a claim with an experiment. Running it gives a ``Result``."""
 
 import inspect
-from collections.abc import Callable
+from collections import ChainMap
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from cmdp_core.runs.learners import label_of
 from cmdp_core.studies.checks.evidence import Comparison, Evidence, Verdict
 from cmdp_core.studies.checks.setup import Setup
+from cmdp_core.studies.parallel import parallel_map
 
-GLORL_PAPER, OURS, LINEXP3_PAPER = "Modi & Tewari", "This project", "Neu & Olkhovskaya"
 YOURS = "Your own"
-CAVEAT = (
-    "A simulation is evidence, not proof, and a faulty step does not refute a theorem. We read "
-    "the 2019 workshop paper and the 2020 preprint, in text conversions, and no later version."
-)
 
 
 @dataclass(frozen=True)
@@ -86,29 +83,15 @@ def run_function(function: Callable[..., Any], settings: dict[str, Any]) -> Resu
     return Result(check, used, evidence)
 
 
-CHECKS: dict[str, Check] = {}
+def run_all(checks: Sequence[Check], *, seed: int = 0) -> list[Result]:
+    """Run ``checks`` at their defaults, in parallel."""
+    alike: dict[str, list[Check]] = {}  # checks on one setup take turns, and can share its runs
+    for each in sorted(checks, key=lambda each: -each.seconds):
+        alike.setdefault(repr(each.setup()), []).append(each)
 
+    def run(group: list[Check]) -> dict[str, Result]:
+        setup = group[0].setup(seed=seed)
+        return {each.key: each.run(setup) for each in group}
 
-class Experiment(NamedTuple):
-    function: Callable[[Setup], Evidence]
-    defaults: dict[str, Any]
-
-
-def takes(names: str, **own: Any) -> Callable[[Callable[[Setup], Evidence]], Experiment]:
-    """The settings that a user may change: ``names`` at their usual defaults, and its ``own``."""
-    taken = {*names.split(), *own}
-    defaults = {name: value for name, value in vars(Setup(**own)).items() if name in taken}
-    return lambda function: Experiment(function, defaults)
-
-
-def claim(
-    key: str, source: str, title: str, expected: Verdict = Verdict.HOLDS, *, seconds: float = 0.02
-) -> Callable[[Experiment], Check]:
-    """Enter an experiment in ``CHECKS``."""
-
-    def register(experiment: Experiment) -> Check:
-        statement = " ".join(str(experiment.function.__doc__).split())
-        CHECKS[key] = Check(key, source, title, statement, *experiment, expected, seconds)
-        return CHECKS[key]
-
-    return register
+    results = ChainMap(*parallel_map(run, alike.values(), label="Checks"))
+    return [results[each.key] for each in checks]

@@ -1,1 +1,1 @@
-"""Panels that several topics draw."""
+"""Pictures of runs, checks and sweeps, and the panels that any scene may borrow."""

@@ -1,39 +1,18 @@
-"""A check as a scene, and many checks as a table."""
+"""A check as a scene."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cmdp_core.runs.learners import label_of
+from cmdp_core.studies.checks.check import Result
 from cmdp_core.studies.checks.evidence import Comparison, Verdict
 from cmdp_core.studies.checks.measures import CONFIDENCE
-from cmdp_core.studies.checks.registry import Result
 from cmdp_core.viz import draw
 from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.scene import Scene
-
-COLUMNS = ("Claim", "Source", "Verdict", "Tightest point")
-MARKS = {
-    Verdict.HOLDS: "✓",
-    Verdict.VACUOUS: "○",
-    Verdict.MISPRINT: "✗",
-    Verdict.FAILS: "✗",
-    Verdict.UNMET: "–",
-    Verdict.UNDECIDED: "?",
-}
-
-
-def row_of(result: Result) -> list[str]:
-    verdict = f"{MARKS[result.verdict]} {result.verdict}"
-    return [result.check.title, result.check.source, verdict, result.finding]
-
-
-def tally(results: Sequence[Result]) -> str:
-    verdicts = [result.verdict for result in results]
-    return "; ".join(f"{v}: {verdicts.count(v)}" for v in Verdict if v in verdicts).capitalize()
 
 
 def check_plot(result: Result) -> Scene:

@@ -1,13 +1,9 @@
-"""The browser player's files, and the message that tells it what to show."""
+"""The browser player's files."""
 
 import json
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-
-from cmdp_core.viz.scene import Scene
-from cmdp_core.viz.topic import Topic, Values
 
 PARTS = ("figures", "plotting", "legend", "panels", "export", "controls", "player")
 
@@ -31,18 +27,3 @@ def library() -> str:
             "})();",
         ]
     )
-
-
-def message(scene: Scene, topic: Topic | None = None, values: Values | None = None) -> Any:
-    """What ``player.show`` takes: the scene, and what its topic says about these settings."""
-    shown: dict[str, Any] = {"id": scene.id, "scene": scene.json, "name": "cmdp-lab"}
-    if topic is None or values is None:
-        return shown
-    shown |= {
-        "name": topic.key,
-        "python": topic.python(values),
-        "settings": {s.label: s.describe(values[s.key]) for s in topic.settings},
-    }
-    if preset := topic.preset_of(values):
-        shown |= {"caption": preset.caption, "question": preset.question, "fails": preset.failure}
-    return shown

@@ -1,7 +1,7 @@
 // The player: a clock that drops frames rather than fall behind, and the panels that follow it.
 //
 //   const player = cmdpLab.mount(parent, { ownsPage, busy, onPreset, onOpen });
-//   player.show(message);    // from cmdp_core.viz.player.message
+//   player.show(message);    // from Scene.message or Topic.message
 //
 // A message's `cue`, { id, frame }, starts it afresh whenever the id is new. Otherwise a new
 // scene takes over at the old one's place.

@@ -3,15 +3,17 @@
 from functools import lru_cache
 from typing import Any
 
-from cmdp_core.studies.checks import check as run_check
-from cmdp_core.studies.checks import check_all
-from cmdp_core.studies.checks.registry import CAVEAT, CHECKS, Check
+from cmdp_core.studies.checks.check import Check, run_all
 from cmdp_core.viz.panel import Table
-from cmdp_core.viz.pictures.checks import COLUMNS, check_plot, row_of, tally
+from cmdp_core.viz.pictures.checks import check_plot
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, HORIZON, LINK, SEED, Choice, Number, Setting, Steps
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
-from cmdp_core.viz.topics import checks_sweep
+from cmdp_lab.claims import CHECKS
+from cmdp_lab.claims.registry import CAVEAT
+from cmdp_lab.claims.table import COLUMNS, row_of, tally
+from cmdp_lab.pages.checks import sweep
+from cmdp_lab.pages.shared.costs import LINK_COSTS
 
 QUICK = {key: check for key, check in CHECKS.items() if not check.long}
 
@@ -85,8 +87,9 @@ def scene(s: Settings) -> Scene:
     if s.view == "all":
         return _list(s.seed)
     if s.view == "sweep":
-        return checks_sweep.scene(s)
-    return check_plot(run_check(s.view, seed=s.seed, **_given(QUICK[s.view], s)))
+        return sweep.scene(s)
+    check = QUICK[s.view]
+    return check_plot(check.run(check.setup(seed=s.seed, **_given(check, s))))
 
 
 def _given(check: Check, s: Settings) -> dict[str, Any]:
@@ -103,7 +106,7 @@ def _given(check: Check, s: Settings) -> dict[str, Any]:
 
 @lru_cache(maxsize=16)  # the controls of single checks stay in the link, and do not affect the list
 def _list(seed: int) -> Scene:
-    results = check_all(seed=seed)
+    results = run_all(list(QUICK.values()), seed=seed)
     unrun = [
         [check.title, check.source, "not run here", f"cmdp-lab check {check.key}"]
         for check in CHECKS.values()
@@ -124,7 +127,7 @@ def cost(s: Settings) -> Cost:
     if s.view == "all":
         return Cost(sum(check.seconds for check in QUICK.values()), "nothing")
     if s.view == "sweep":
-        return Cost(checks_sweep.seconds(s), _LOWER)
+        return Cost(sweep.seconds(s), _LOWER)
     check = QUICK[s.view]
     given, seconds = _given(check, s), check.seconds
     for name, power in ("runs", 1), ("episodes", 1), ("samples", 1), ("horizon", 1), ("dim", 0.7):
@@ -132,7 +135,7 @@ def cost(s: Settings) -> Cost:
             seconds *= (given[name] / check.defaults[name]) ** power
     if s.view in ("theorem-1", "theorem-2"):  # M grows with the run, and with 1/λ
         seconds *= (s.length * s.dim / 2) ** 0.5
-    return Cost(seconds * (2.5 if given.get("link") == "logit" else 1), _LOWER)
+    return Cost(seconds * LINK_COSTS[given.get("link", "linear")].check, _LOWER)
 
 
 _LOWER = "the runs or their length, under More"
@@ -175,7 +178,7 @@ TOPIC = Topic(
             options={"all": "All claims", "sweep": "A sweep of your own"}
             | {key: check.title for key, check in QUICK.items()},
         ),
-        *checks_sweep.SETTINGS,
+        *sweep.SETTINGS,
         *PASSED,
         Steps(
             "effort",

@@ -7,7 +7,12 @@ from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.instances import (
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import HORIZON, LINK, SEED, Choice, Integer
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_core.viz.tracks import each
+from cmdp_lab.pages.contexts.two_links import links_scene
+from cmdp_lab.pages.shared.instances import (
     INSTANCE,
     INVENTED,
     STATE,
@@ -18,12 +23,7 @@ from cmdp_core.viz.pictures.instances import (
     model_of,
     notices_of,
 )
-from cmdp_core.viz.pictures.state_graph import graph_panel, policy_panel
-from cmdp_core.viz.pictures.two_links import links_scene
-from cmdp_core.viz.scene import Scene
-from cmdp_core.viz.settings import HORIZON, LINK, SEED, Choice, Integer
-from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
-from cmdp_core.viz.tracks import each
+from cmdp_lab.pages.shared.state_graph import graph_panel, policy_panel
 
 
 def tour(dim: int) -> tuple[Floats, Floats]:
@@ -56,7 +56,9 @@ def moving_context(s: Settings) -> Scene:
             says=[f"The context is <b>{context_words(env, x)}</b>." for x in contexts],
             width=1.25 if env.n_states <= 4 else 1.7,
         ),
-        _values_panel(env, places, contexts, q[:, step, state], actions[:, state], step, state),
+        _values_panel(
+            s.instance, env, places, contexts, q[:, step, state], actions[:, state], step, state
+        ),
         policy_panel(
             env,
             policies,
@@ -67,10 +69,11 @@ def moving_context(s: Settings) -> Scene:
         ),
     ]
     frames = [f"x = ({', '.join(f'{share:.2g}' for share in x)})" for x in contexts]
-    return Scene(panels, frames, notices=notices_of(env, contexts), frames_per_second=4)
+    return Scene(panels, frames, notices=notices_of(s.instance, env, contexts), frames_per_second=4)
 
 
 def _values_panel(
+    instance: str,
     env: ContextualMDP,
     places: Floats,
     contexts: Floats,
@@ -88,7 +91,7 @@ def _values_panel(
     def sentence(values: Floats, a: int, rewards: Floats) -> str:
         rank = "Tied for best" if np.sum(values >= values[a] - 1e-9) > 1 else "Best"
         start, myopic = f"{rank}: <b>{names[a]}</b>, worth {values[a]:.2f}.", rewards.argmax()
-        if env.name == "River" and a == 0:
+        if instance == "river" and a == 0:
             return f"{start} Crossing does not pay from here."
         if rewards[myopic] > rewards[a] + 1e-9:
             return f"{start} The myopic choice, {names[myopic]}, is worth {values[myopic]:.2f}."

@@ -1,9 +1,9 @@
 """Confidence sets for one state and action: side by side, step by step, and a hundred times."""
 
-from cmdp_core.viz.pictures.instances import CONFIDENCE_SET, CONTEXTS, RADIUS_SCALE
 from cmdp_core.viz.settings import DIM, LINK, SEED, Choice, Integer, Steps
 from cmdp_core.viz.topic import Preset, Topic
-from cmdp_core.viz.topics.ellipsoids_views import PLUG_INS, cost, scene
+from cmdp_lab.pages.ellipsoids.views import PLUG_INS, cost, scene
+from cmdp_lab.pages.shared.instances import CONFIDENCE_SET, CONTEXTS, RADIUS_SCALE
 
 MATHEMATICS = r"""
 One state and action of the river is met again and again. Each sample is a context $x$ and a next

@@ -15,12 +15,13 @@ from cmdp_core.studies.coverage import History, Samples, coverage, draw_samples,
 from cmdp_core.viz.palette import Role, Style
 from cmdp_core.viz.panel import Panel
 from cmdp_core.viz.pictures.confidence import SetFrames, feasible_set, set_panel
-from cmdp_core.viz.pictures.coverage import intervals_panel, paths_panel, scale_panel
-from cmdp_core.viz.pictures.newton_step import newton_scene
-from cmdp_core.viz.pictures.set_sizes import regret_bounds_panel, semi_axes_panel, with_trail
 from cmdp_core.viz.pictures.words import counted, rounded
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.topic import Cost, Settings
+from cmdp_lab.pages.ellipsoids.coverage import intervals_panel, paths_panel, scale_panel
+from cmdp_lab.pages.ellipsoids.newton_step import newton_scene
+from cmdp_lab.pages.ellipsoids.set_sizes import regret_bounds_panel, semi_axes_panel, with_trail
+from cmdp_lab.pages.shared.costs import LINK_COSTS
 
 ROW = 1
 RUNS = 100
@@ -211,7 +212,7 @@ def scene(s: Settings) -> Scene:
 
 
 def cost(s: Settings) -> Cost:
-    microseconds = (0.25 if s.link == "logit" else 0.15) * (1 + s.dim**2 / 12)
+    microseconds = LINK_COSTS[s.link].update * (1 + s.dim**2 / 12)
     microseconds *= 2 if s.view == "coverage" and s.confidence_set != "tight" else 1
     fed = {"step": s.first_sample, "coverage": RUNS * s.samples}.get(s.view, 3 * s.samples)
     return Cost(0.05 + 1e-6 * microseconds * fed, "the samples, under More")

@@ -10,12 +10,12 @@ from cmdp_core.adversarial.simulator import MAX_TABLE_STATES
 from cmdp_core.adversarial.states import MAX_EXACT_STATES
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.viz.pictures.adversarial_run import RECORDED, even_marks, run_scene
-from cmdp_core.viz.pictures.linexp3_bound import bound_scene
-from cmdp_core.viz.pictures.linexp3_coins import coins_scene
-from cmdp_core.viz.pictures.linexp3_race import SEEDS, race_scene, sizes_scene
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, EPISODES, HORIZON, SEED, Choice, Integer, Steps
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_lab.pages.linexp3.bound import bound_scene
+from cmdp_lab.pages.linexp3.coins import coins_scene
+from cmdp_lab.pages.linexp3.race import SEEDS, race_scene, sizes_scene
 
 SIZES = (20, 5_000, 100_000, math.inf)
 OPEN = {"view": ["run", "race", "bound", "states"]}

@@ -13,10 +13,10 @@ from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import mean_band, race, seeds_from
 from cmdp_core.viz.panel import Table
 from cmdp_core.viz.pictures.adversarial_run import describe, regret_title
-from cmdp_core.viz.pictures.linexp3_race import BAND, SEEDS
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import legend_of, rounded
 from cmdp_core.viz.scene import Scene, clock
+from cmdp_lab.pages.linexp3.race import BAND, SEEDS
 
 
 def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, seed: int) -> Scene:

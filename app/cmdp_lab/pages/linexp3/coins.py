@@ -14,10 +14,10 @@ from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.pictures.adversarial_run import RECORDED
-from cmdp_core.viz.pictures.linexp3_race import BAND, SEEDS
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import rounded
 from cmdp_core.viz.scene import Scene, clock
+from cmdp_lab.pages.linexp3.race import BAND, SEEDS
 
 COINS = {"episode": "paper", "step": "linexp3"}
 """Each way of exploring, and its role in the palette."""

@@ -12,8 +12,8 @@ from cmdp_core.viz.settings import (
     Switch,
 )
 from cmdp_core.viz.topic import Preset, Topic
-from cmdp_core.viz.topics import racing
-from cmdp_core.viz.topics.lower_bound_views import cost, scene
+from cmdp_lab.pages.lower_bound.views import cost, scene
+from cmdp_lab.pages.shared import racing
 
 RIVALS = ("informed", "sampling", "tight", "paper", "conversion", "greedy", "blind")
 RUN_VIEWS = ("floor", "hump")

@@ -10,10 +10,10 @@ from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.viz import draw
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.race import curves_of, ranking, short_name
 from cmdp_core.viz.pictures.regret import Curve, regret_panel
 from cmdp_core.viz.pictures.words import role_of, rounded
 from cmdp_core.viz.tracks import join, upto
+from cmdp_lab.pages.shared.race import curves_of, ranking, short_name
 
 BOUND = "Lower bound, proved here"
 BAND = "95% interval for the mean"

@@ -9,11 +9,11 @@ from cmdp_core.numerics.arrays import Floats
 from cmdp_core.studies.hump import RATES, Hump, Scaling
 from cmdp_core.viz import draw
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.hard_family import BAND, BOUND
-from cmdp_core.viz.pictures.race import curves_of, short_name, without_legend
 from cmdp_core.viz.pictures.regret import Curve
 from cmdp_core.viz.pictures.words import rounded
 from cmdp_core.viz.tracks import each
+from cmdp_lab.pages.lower_bound.hard_family import BAND, BOUND
+from cmdp_lab.pages.shared.race import curves_of, short_name, without_legend
 
 _SYMBOLS = {"episodes": "K", "dim": "d", "n_states": "S − 2", "n_actions": "A", "horizon": "H"}
 _NOUNS = {

@@ -11,12 +11,12 @@ from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import family_regret
 from cmdp_core.studies.hump import LARGEST_GAP, Scaling, hump, peak_is_in_reach, peak_scaling
 from cmdp_core.studies.parallel import parallel_map
-from cmdp_core.viz.pictures.hard_family import floor_panel, member_panel
-from cmdp_core.viz.pictures.hump import FACTORS, hump_panels, scaling_panel
 from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.topic import Cost, Settings
-from cmdp_core.viz.topics import racing
+from cmdp_lab.pages.lower_bound.hard_family import floor_panel, member_panel
+from cmdp_lab.pages.lower_bound.hump import FACTORS, hump_panels, scaling_panel
+from cmdp_lab.pages.shared import racing
 
 N_GAPS = 10
 

@@ -7,11 +7,11 @@ from cmdp_core.adversarial.linexp3 import LinExp3
 from cmdp_core.adversarial.mgr_experiment import MGRExperiment
 from cmdp_core.adversarial.policies import LinearPolicy
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.viz.pictures.mgr_convergence import draws_scene, paths_scene
-from cmdp_core.viz.pictures.mgr_cost import cost_scene
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, HORIZON, SEED, Choice, Integer, Number, Steps
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_lab.pages.mgr.convergence import draws_scene, paths_scene
+from cmdp_lab.pages.mgr.timing import cost_scene
 
 TRAINING = 10_000
 ESTIMATING = {"view": ["draws", "paths"]}

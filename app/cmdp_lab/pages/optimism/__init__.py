@@ -7,8 +7,14 @@ import numpy as np
 from cmdp_core.contextual.glorl import GLORL
 from cmdp_core.contextual.run import ContextualRun
 from cmdp_core.runs.simulate import simulate
-from cmdp_core.viz.pictures import optimistic_plan as plan
-from cmdp_core.viz.pictures.instances import (
+from cmdp_core.viz.pictures.optimism import q_panel
+from cmdp_core.viz.pictures.words import counted, legend_of
+from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.settings import EPISODES, HORIZON, LINK, SEED, Choice, Integer, Number
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_lab.pages.optimism import plan
+from cmdp_lab.pages.shared.costs import LINK_COSTS
+from cmdp_lab.pages.shared.instances import (
     CONFIDENCE_SET,
     CONTEXTS,
     INSTANCE,
@@ -21,11 +27,6 @@ from cmdp_core.viz.pictures.instances import (
     model_of,
     notices_of,
 )
-from cmdp_core.viz.pictures.optimism import q_panel
-from cmdp_core.viz.pictures.words import counted, legend_of
-from cmdp_core.viz.scene import Scene, clock
-from cmdp_core.viz.settings import EPISODES, HORIZON, LINK, SEED, Choice, Integer, Number
-from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
 
 
 def run_of(s: Settings) -> ContextualRun:
@@ -65,7 +66,7 @@ def scene(s: Settings) -> Scene:
         panels,
         clock("Episode", marks),
         says=_coverage(run),
-        notices=notices_of(env, env.probe[None]),
+        notices=notices_of(s.instance, env, env.probe[None]),
     )
 
 
@@ -80,8 +81,8 @@ def _coverage(run: Any) -> list[str]:
 
 def cost(s: Settings) -> Cost:
     n_states, dim = (3, 3) if s.instance == "clinic" else (s.n_states, s.dim)
-    microseconds = (0.45 if s.link == "logit" else 0.13) * (1 + dim / 5) * (s.horizon + 3)
-    microseconds *= (n_states / 3) ** (2.3 if s.link == "logit" else 1.3)
+    microseconds = LINK_COSTS[s.link].audited_step * (1 + dim / 5) * (s.horizon + 3)
+    microseconds *= (n_states / 3) ** LINK_COSTS[s.link].states_exponent
     microseconds *= 1.4 if s.view == "certificate" else 1.0
     return Cost(0.04 + 1e-6 * microseconds * s.episodes, "the episodes, under More")
 

@@ -11,9 +11,9 @@ from cmdp_core.numerics.planning import Tables, empty_plan, solve
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import color, series
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.state_graph import policy_panel
 from cmdp_core.viz.pictures.words import counted
 from cmdp_core.viz.tracks import each, join, upto
+from cmdp_lab.pages.shared.state_graph import policy_panel
 
 TOLERANCE = 1e-9
 

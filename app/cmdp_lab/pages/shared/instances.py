@@ -83,21 +83,21 @@ def crossings(env: ContextualMDP, contexts: Floats) -> int:
     return sum(env.optimal_policy(x)[0, 0] > 0 for x in contexts)
 
 
-def notices_of(env: ContextualMDP, contexts: Floats) -> list[str]:
-    """What to say on a page that shows ``env`` at these ``contexts``."""
-    if env.name == "River" and not crossings(env, contexts):
+def notices_of(instance: str, env: ContextualMDP, contexts: Floats) -> list[str]:
+    """What to say on a page that shows ``env``, a kind of ``instance``, at these ``contexts``."""
+    if instance == "river" and not crossings(env, contexts):
         return [
             f"Crossing {env.n_states} states does not pay in {env.horizon} steps: "
             f"at {'the context' if len(contexts) == 1 else 'every context'} shown, the best start "
             "is to drift."
         ]
-    return [INVENTED] if env.name == "Clinic" else []
+    return [INVENTED] if instance == "clinic" else []
 
 
-def stream_notices(env: ContextualMDP) -> list[str]:
+def stream_notices(instance: str, env: ContextualMDP) -> list[str]:
     """What to say on a page that runs learners on the whole stream of contexts."""
     contexts = np.eye(env.dim) if env.stream.adversarial else env.draw_contexts(4000)[::167]
-    if env.name != "River" or (pays := crossings(env, contexts)) > len(contexts) / 2:
+    if instance != "river" or (pays := crossings(env, contexts)) > len(contexts) / 2:
         return []
     return [
         f"Crossing this river pays in {pays} of {counted(len(contexts), 'typical context')}. "

@@ -12,6 +12,7 @@ from cmdp_core.runs.learners import Greedy, Uniform
 from cmdp_core.runs.simulate import frame_schedule
 from cmdp_core.viz.settings import Choice, Integer, Steps
 from cmdp_core.viz.topic import Settings
+from cmdp_lab.pages.shared.costs import LINK_COSTS
 
 FRAMES = 80
 LABELS = {
@@ -61,12 +62,12 @@ def marks(s: Settings) -> Ints:
 def run_seconds(
     key: str, link: str, episodes: int, *, n_states: int, n_actions: int, dim: int, horizon: int
 ) -> float:
-    """A rough fit to measured times: planning and pricing, then the learner's updates."""
+    """A rough fit to measured times: planning and evaluation, then the learner's updates."""
     microseconds = 0.3 + 0.002 * n_states**2 * n_actions * (horizon + dim)
     if key in ("paper", "conversion"):
         microseconds = 2 * microseconds + 0.02 * horizon * n_states * (dim + 6)
     elif key in ("tight", "sampling", "greedy"):
         microseconds *= 2
-        if link == "logit":
-            microseconds += 0.04 * n_states**2 * (horizon + n_actions) * (1 + dim / 4)
+        size = n_states**2 * (horizon + n_actions) * (1 + dim / 4)
+        microseconds += LINK_COSTS[link].tight_planning * size
     return 1e-3 + 1e-6 * microseconds * episodes

@@ -1,0 +1,1 @@
+"""Settings, pictures and cost estimates that several pages use."""

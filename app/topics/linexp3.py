@@ -1,3 +1,0 @@
-from cmdp_core.viz.web.page import show
-
-show("linexp3")
