@@ -1,0 +1,97 @@
+"""Start the app's server, or JupyterLab on a student's own copy of the lessons."""
+
+import socket
+import threading
+import time
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from cmdp_lab.folders import APP, LESSONS
+from cmdp_lab.lesson_copies import copy_lessons
+
+LOOPBACK = "127.0.0.1"
+
+
+def app(port: int | None, open_browser: bool, classroom: bool) -> None:
+    """Serve until Ctrl-C."""
+    address = "0.0.0.0" if classroom else LOOPBACK
+    port = free_port(address, port, usual=8501)
+    print(f"CMDP Lab is starting at http://{LOOPBACK}:{port}. Ctrl-C stops it.", flush=True)
+    if classroom:
+        urls = " or ".join(f"http://{host}:{port}" for host in _network_addresses())
+        print("Classroom mode: anyone on this network can open it, with no password.")
+        print(f"Tell the class: {urls}" if urls else "This machine is on no network.", flush=True)
+    if open_browser:
+        threading.Thread(target=_open_when_ready, args=[port], daemon=True).start()
+    import click
+    from streamlit.web import cli
+
+    # Streamlit's own welcome would look up this machine's public address.
+    flags = [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
+    flags += ["--logger.hideWelcomeMessage=true"]
+    with suppress(click.Abort):  # its name for Ctrl-C
+        cli.main(["run", str(APP / "main.py"), *flags], standalone_mode=False)
+
+
+def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
+    """Serve JupyterLab until Ctrl-C."""
+    port = free_port(LOOPBACK, port, usual=8888)
+    for note in copy_lessons(folder):
+        print(note)
+    print(f"Your copy of the lessons is in {folder.resolve()}. Your edits stay.", flush=True)
+    from jupyterlab.labapp import LabApp
+
+    from cmdp_lab.precompile import in_background
+
+    flags = [
+        f"--ServerApp.root_dir={folder.resolve()}",
+        f"--ServerApp.ip={LOOPBACK}",
+        f"--ServerApp.port={port}",
+        f"--LabApp.open_browser={open_browser}",
+        f"--LabApp.default_url=/lab/tree/{min(LESSONS.glob('*.ipynb')).name}",
+        "--MappingKernelManager.transport_encryption=auto",
+        "--ServerApp.allow_root=True",  # as in a container; it still needs its token
+    ]
+    with in_background():
+        server = LabApp.initialize_server(flags)
+        server.web_app.settings["page_config_hook"] = _without_announcements
+        server.start()
+
+
+def _without_announcements(_handler: Any, page: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the plug-in that offers Jupyter's news and looks for updates."""
+    disabled = [*page["disabledExtensions"], "@jupyterlab/apputils-extension:announcements"]
+    return page | {"disabledExtensions": disabled}
+
+
+def free_port(address: str, wanted: int | None, *, usual: int) -> int:
+    """The port that was asked for, or else the first free one from the usual one up."""
+    if wanted is not None and not 0 < wanted < 65536:
+        raise ValueError(f"--port must be from 1 to 65535, not {wanted}.")
+    for port in [wanted] if wanted else range(usual, usual + 100):
+        with suppress(OSError), socket.create_server((address, port)):
+            return port
+    raise ValueError(
+        f"Port {wanted or usual} is in use or not allowed; choose another with --port."
+    )
+
+
+def _network_addresses() -> list[str]:
+    return [
+        entry.address
+        for entries in psutil.net_if_addrs().values()
+        for entry in entries
+        if entry.family == socket.AF_INET and not entry.address.startswith(("127.", "169.254."))
+    ]
+
+
+def _open_when_ready(port: int) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((LOOPBACK, port)):
+            webbrowser.open(f"http://{LOOPBACK}:{port}")
+            return
+        time.sleep(0.05)

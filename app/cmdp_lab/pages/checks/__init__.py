@@ -1,0 +1,240 @@
+"""The checks page: every claim with its verdict, one claim with its controls, or a sweep."""
+
+from functools import lru_cache
+from typing import Any
+
+from cmdp_core.studies.checks.check import Check, run_all
+from cmdp_core.viz.panel import Table
+from cmdp_core.viz.pictures.checks import check_plot
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.settings import DIM, HORIZON, LINK, SEED, Choice, Number, Setting, Steps
+from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_lab.claims import CHECKS
+from cmdp_lab.claims.registry import CAVEAT
+from cmdp_lab.claims.table import COLUMNS, row_of, tally
+from cmdp_lab.pages.checks import sweep
+from cmdp_lab.pages.shared.costs import LINK_COSTS
+
+QUICK = {key: check for key, check in CHECKS.items() if not check.long}
+
+
+def _for_checks(setting: Setting, *also: str) -> Setting:
+    """Shown for the checks that take it, with this default."""
+    keys = [
+        key for key, check in QUICK.items() if check.defaults.get(setting.key) == setting.default
+    ]
+    return setting.but(when={"view": [*keys, *also]})
+
+
+def _having(*names: str) -> dict[str, list[str]]:
+    return {"view": ["sweep", *(key for key in QUICK if QUICK[key].defaults.keys() & names)]}
+
+
+PASSED = [
+    _for_checks(LINK),
+    _for_checks(DIM, "sweep"),
+    _for_checks(HORIZON.but(default=3, main=False), "sweep"),
+    Number("score_bound", "Largest score BR", 3.0, low=0.2, high=6, step=0.1, main=True).but(
+        when={"view": ["curvature", "example-2.4"]}
+    ),
+    *map(
+        _for_checks,
+        [
+            Steps(
+                "radius_scale",
+                "Radius ×",
+                1.0,
+                options=(0.01, 0.03, 0.1, 0.3, 0.5, 1, 2),
+                help="Below 1 the set is smaller than the theory allows.",
+                main=True,
+            ),
+            Steps(
+                "data_weight",
+                "Data weight ηα/2",
+                1.0,
+                options=(0.1, 0.3, 1, 3, 10, 30, 100),
+                help="Z is the ridge matrix only at 1.",
+                main=True,
+            ),
+            Choice(
+                "exploration",
+                "Coin",
+                "step",
+                options={"step": "Each step", "episode": "Each episode"},
+                help="Algorithm 1 tosses one coin an episode.",
+                main=True,
+            ),
+            Steps("n_paths", "Paths M", 50, options=(1, 3, 10, 20, 50, 100, 300), main=True),
+            Choice(
+                "confidence_set",
+                "Confidence set",
+                "paper",
+                options={"paper": "Paper's", "tight": "Tight"},
+            ),
+            Steps("delta", "Failure chance δ", 0.1, options=(0.01, 0.05, 0.1, 0.2, 0.5)),
+            Steps("epsilon", "Mistake size ε", 0.1, options=(0.01, 0.03, 0.1, 0.3, 1)),
+            Steps("exploration_rate", "Exploration γ", 0.2, options=(0.01, 0.05, 0.2, 0.5, 1)),
+            Steps(
+                "learning_rate", "Learning rate η", 0.02, options=(0.002, 0.005, 0.02, 0.05, 0.2)
+            ),
+        ],
+    ),
+]
+"""Settings that go to a check as they are."""
+
+
+def scene(s: Settings) -> Scene:
+    if s.view == "all":
+        return _list(s.seed)
+    if s.view == "sweep":
+        return sweep.scene(s)
+    check = QUICK[s.view]
+    return check_plot(check.run(check.setup(seed=s.seed, **_given(check, s))))
+
+
+def _given(check: Check, s: Settings) -> dict[str, Any]:
+    given = {each.key: getattr(s, each.key) for each in PASSED if each.applies(vars(s))}
+    for name, factor, least in (
+        ("runs", s.effort, 2),
+        ("episodes", s.length, 8),
+        ("samples", s.length, 8),
+    ):
+        if name in check.defaults:
+            given[name] = max(least, round(factor * check.defaults[name]))
+    return given
+
+
+@lru_cache(maxsize=16)  # the controls of single checks stay in the link, and do not affect the list
+def _list(seed: int) -> Scene:
+    results = run_all(list(QUICK.values()), seed=seed)
+    unrun = [
+        [check.title, check.source, "not run here", f"cmdp-lab check {check.key}"]
+        for check in CHECKS.values()
+        if check.long
+    ]
+    table = Table(
+        f"{len(results)} claims, each tested on this computer",
+        COLUMNS,
+        [*map(row_of, results), *unrun],
+        about="Choose a claim to see its statement, its picture and its controls. Scroll for more.",
+        says=f"{tally(results)}. A simulation is evidence, not proof.",
+        opens=[TOPIC.values(view=result.check.key, seed=seed) for result in results],
+    )
+    return Scene([table])
+
+
+def cost(s: Settings) -> Cost:
+    if s.view == "all":
+        return Cost(sum(check.seconds for check in QUICK.values()), "nothing")
+    if s.view == "sweep":
+        return Cost(sweep.seconds(s), _LOWER)
+    check = QUICK[s.view]
+    given, seconds = _given(check, s), check.seconds
+    for name, power in ("runs", 1), ("episodes", 1), ("samples", 1), ("horizon", 1), ("dim", 0.7):
+        if name in given:
+            seconds *= (given[name] / check.defaults[name]) ** power
+    if s.view in ("theorem-1", "theorem-2"):  # M grows with the run, and with 1/λ
+        seconds *= (s.length * s.dim / 2) ** 0.5
+    return Cost(seconds * LINK_COSTS[given.get("link", "linear")].check, _LOWER)
+
+
+_LOWER = "the runs or their length, under More"
+
+MATHEMATICS = rf"""
+A check compares something measured with what a claim allows. Exact comparisons forgive only
+rounding. Statistical ones carry a 99% interval: Student's for a mean, and Clopper and Pearson's
+for a share of runs. The claim *passes* if the whole interval is on its side, and *does not pass*
+if none of it is.
+
+| Verdict | Meaning |
+|---|---|
+| holds | It passes, at these settings. |
+| holds but is vacuous here | It passes, but promises no more than what is plain without it. |
+| fails as printed | It does not pass, and a corrected form does. |
+| fails | It does not pass, and no corrected form is seen to. |
+| its conditions are not met | It says nothing about these settings. |
+| undecided | The runs cannot tell. |
+
+A rate $\tilde O(\cdot)$ hides its constants, so a run can agree with it but never refute it.
+
+**A sweep** fits $\log R = p \log x + c$ to the mean regret $R$ over seeds. The interval for $p$ is
+the jackknife's over seeds. It covers their luck, and not a bend in the curve, so $p$ describes only
+the range that was swept.
+
+{CAVEAT}
+"""
+
+_FACTORS = (0.1, 0.3, 1, 3, 10)
+
+TOPIC = Topic(
+    key="checks",
+    title="Does the theory hold?",
+    settings=[
+        Choice(
+            "view",
+            "Claim",
+            "all",
+            main=True,
+            options={"all": "All claims", "sweep": "A sweep of your own"}
+            | {key: check.title for key, check in QUICK.items()},
+        ),
+        *sweep.SETTINGS,
+        *PASSED,
+        Steps(
+            "effort",
+            "Runs ×",
+            1.0,
+            options=_FACTORS,
+            when=_having("runs"),
+            help="More runs narrow the intervals.",
+        ),
+        Steps(
+            "length",
+            "Length ×",
+            1.0,
+            options=_FACTORS,
+            when=_having("episodes", "samples"),
+            help="Multiplies the episodes or samples of each run.",
+        ),
+        SEED,
+    ],
+    presets=[
+        Preset(
+            "all",
+            "All claims",
+            "Most claims hold. Each that fails as printed passes once corrected, and most of "
+            "those concern only a constant or one step of a proof.",
+        ),
+        Preset(
+            "loose",
+            "Room to spare",
+            "The paper's set would still keep its promise at a fifth of its radius.",
+            {"view": "theorem-3.1"},
+        ),
+        Preset(
+            "too-small",
+            "Half the radius",
+            "At half its radius the tight set loses the truth in about half of all runs.",
+            {"view": "tight-set", "radius_scale": 0.5},
+            failure=True,
+            question="At half its radius, how often will the tight set lose the truth?",
+        ),
+        Preset(
+            "coin",
+            "One coin",
+            "With one coin an episode the estimates are biased, however small γ is.",
+            {"view": "unbiased"},
+            failure=True,
+        ),
+        Preset(
+            "sweep",
+            "√T scaling",
+            "Tuned for each length of run, LinExp3's regret grows about like its square root.",
+            {"view": "sweep", "instance": "invest"},
+        ),
+    ],
+    scene=scene,
+    cost=cost,
+    mathematics=MATHEMATICS,
+    lesson="11-capstone.ipynb",
+)

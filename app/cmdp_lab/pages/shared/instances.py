@@ -1,0 +1,111 @@
+"""The contextual MDPs that pages offer: their controls, and what must be said about them."""
+
+from typing import Any
+
+import numpy as np
+
+from cmdp_core.contextual.contexts import STREAMS
+from cmdp_core.contextual.env import ContextualMDP
+from cmdp_core.contextual.hard_family import hard_instance
+from cmdp_core.contextual.instances import clinic, random_cmdp, river, river_swim
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.viz.pictures.words import counted
+from cmdp_core.viz.settings import DIM, Choice, Integer, Number
+from cmdp_core.viz.topic import Settings
+
+INVENTED = "The clinic's numbers are invented. They describe no real illness or drug."
+INSTANCE = Choice(
+    "instance",
+    "Model",
+    "river",
+    options={"river": "River", "clinic": "Clinic", "random": "Random"},
+    help="The clinic has three states and three types of patient. Its numbers are invented.",
+    main=True,
+)
+_SIZED = {"instance": ["river", "random"]}
+STATES = Integer("n_states", "States S", 3, low=2, high=6, when=_SIZED)
+TYPES = DIM.but(when=_SIZED, main=False)
+CONTEXTS = Choice(
+    "contexts",
+    "Contexts",
+    "dirichlet",
+    options={
+        "dirichlet": "Dirichlet",
+        "corners": "Corners in turn",
+        "drifting": "Drifting",
+        "collinear": "Nearly collinear",
+        "rare": "One rare type",
+        "adversary": "Adversary",
+    },
+    help="\n".join(f"- {name}: {what}" for name, what in STREAMS.items()),
+    main=True,
+)
+CONFIDENCE_SET = Choice(
+    "confidence_set",
+    "Confidence set",
+    "tight",
+    options={"tight": "Tight", "conversion": "Conversion", "paper": "Paper's eq 8"},
+)
+STATE = Integer("state", "State to examine", 0, low=0, high=5, help="Past the last, the last.")
+STEP = Integer("step", "Step to examine", 1, low=1, high=10, help="Past the last, the last.")
+RADIUS_SCALE = Number(
+    "radius_scale",
+    "Radius scale (heuristic)",
+    1.0,
+    low=0.05,
+    high=1.0,
+    step=0.05,
+    help="Multiplies every radius. Below 1 there is no guarantee, so coverage is measured.",
+)
+
+
+def model_of(s: Settings) -> ContextualMDP:
+    """The model that a page's settings ask for. Those that it lacks keep the model's defaults."""
+
+    def given(*keys: str) -> dict[str, Any]:
+        return {key: value for key, value in vars(s).items() if key in keys}
+
+    sizes = given("n_states", "n_actions", "dim", "horizon")
+    match s.instance:
+        case "river":
+            return river(s.link, **sizes, **given("contexts"))
+        case "random":
+            return random_cmdp(s.link, **sizes, **given("contexts", "seed"))
+        case "clinic":
+            return clinic(s.link, **given("contexts", "horizon"))
+        case "hard":
+            return hard_instance(s.link, **sizes, **given("gap", "seed"))
+    return river_swim()
+
+
+def crossings(env: ContextualMDP, contexts: Floats) -> int:
+    """In how many of ``contexts`` the best start on a river is a stroke, and not to drift."""
+    return sum(env.optimal_policy(x)[0, 0] > 0 for x in contexts)
+
+
+def notices_of(instance: str, env: ContextualMDP, contexts: Floats) -> list[str]:
+    """What to say on a page that shows ``env``, a kind of ``instance``, at these ``contexts``."""
+    if instance == "river" and not crossings(env, contexts):
+        return [
+            f"Crossing {env.n_states} states does not pay in {env.horizon} steps: "
+            f"at {'the context' if len(contexts) == 1 else 'every context'} shown, the best start "
+            "is to drift."
+        ]
+    return [INVENTED] if instance == "clinic" else []
+
+
+def stream_notices(instance: str, env: ContextualMDP) -> list[str]:
+    """What to say on a page that runs learners on the whole stream of contexts."""
+    contexts = np.eye(env.dim) if env.stream.adversarial else env.draw_contexts(4000)[::167]
+    if instance != "river" or (pays := crossings(env, contexts)) > len(contexts) / 2:
+        return []
+    return [
+        f"Crossing this river pays in {pays} of {counted(len(contexts), 'typical context')}. "
+        "Elsewhere it is best to drift, so there is little to explore for."
+    ]
+
+
+def context_words(env: ContextualMDP, x: Floats) -> str:
+    """A context on the simplex, as "80% young, 20% older"."""
+    shares = [(share, name) for share, name in zip(x, env.context_names, strict=True) if share > 0]
+    return ", ".join(f"{share:.0%} {name}" for share, name in shares)

@@ -1,0 +1,110 @@
+"""Draw a topic as a Streamlit page."""
+
+import json
+import time
+from functools import partial
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from cmdp_core.viz import player
+from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.topic import Topic, Values
+from cmdp_lab.web import controls, reruns, routes
+from cmdp_lab.web.jobs import JOBS
+from cmdp_lab.web.visitor import Visitor
+
+QUIET_SECONDS = 0.4
+"""Work shorter than this shows no progress bar."""
+
+_STYLE = f"<style>{Path(__file__).with_name('page.css').read_text(encoding='utf-8')}</style>"
+_component = st.components.v2.component(
+    "cmdp_lab_player", js=player.source("streamlit_host.js"), isolate_styles=False
+)
+
+
+def show(topic: Topic) -> None:
+    """The whole page: question, presets, controls and player."""
+    visitor = st.session_state.setdefault("visitor", Visitor())
+    if visitor.page != topic.key:
+        visitor.arrive(topic, st.query_params.to_dict())
+    st.set_page_config(page_title=f"{topic.title} · CMDP Lab")
+    st.html(_STYLE)
+    visitor.header = None  # until this run has finished, and swept away the last one's controls
+    _component(
+        key="cmdp-address",
+        data=_packed(_address(topic, visitor) | {"present": visitor.present}),
+        on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
+        on_open_change=partial(_on_trigger, topic, visitor, "open"),
+    )
+    _header(topic, visitor)
+    _picture(topic, visitor)
+    visitor.header = reruns.header_of(topic, visitor.values)
+
+
+@st.fragment(key=reruns.PICTURE)
+def _picture(topic: Topic, visitor: Visitor) -> None:
+    status = st.container(key="cmdp-status").empty()
+    try:
+        scene = _wait_for(topic, visitor.values, status)
+    except ValueError as error:
+        if visitor.header is not None:  # with no player, only the whole page can set the address
+            st.rerun()
+        status.empty()
+        with st.container(key="cmdp-refusal"):
+            st.text("\n".join([*visitor.notices, str(error)]))
+        return
+    message = topic.message(scene, visitor.values) | _address(topic, visitor)
+    message |= {"cue": visitor.cue, "notices": visitor.notices}
+    message["files"] = routes.download_urls(topic, visitor.values)
+    _component(key=f"cmdp-player-{topic.key}", data=_packed(message))
+
+
+def _address(topic: Topic, visitor: Visitor) -> dict[str, object]:
+    return {"library": routes.library_url(), "query": topic.query_string(visitor.values)}
+
+
+def _packed(message: object) -> bytes:
+    """Given anything but bytes, Streamlit imports pandas to see if it is a table."""
+    return json.dumps(message).encode()
+
+
+def _header(topic: Topic, visitor: Visitor) -> None:
+    shown = [setting for setting in topic.settings if setting.applies(visitor.values)]
+    with st.container(key="cmdp-title", horizontal=True, vertical_alignment="center"):
+        st.title(topic.title, anchor=False, width="content")
+        controls.presets(topic, visitor)
+        with st.popover("The mathematics", type="tertiary", key="cmdp-mathematics"):
+            st.markdown(topic.mathematics)
+            if topic.lesson:
+                st.markdown(
+                    f"**Lesson:** [{topic.lesson}]({routes.lesson_url(topic)}). "
+                    "`python run.py lessons` opens the whole course."
+                )
+    with st.container(key="cmdp-controls", horizontal=True, vertical_alignment="bottom"):
+        controls.controls(topic, visitor, [setting for setting in shown if setting.main])
+        if folded := [setting for setting in shown if not setting.main]:
+            with st.popover("More", key="cmdp-more"):
+                controls.controls(topic, visitor, folded)
+        controls.new_seed(topic, visitor)
+
+
+def _wait_for(topic: Topic, values: Values, status: DeltaGenerator) -> Scene:
+    """When the visitor moves a control, Streamlit raises from ``status.progress``."""
+    began = time.monotonic()
+    with JOBS.watching(topic, values) as job:
+        if not job.done.wait(QUIET_SECONDS):
+            while not job.done.is_set():
+                status.progress(job.fraction, f"{job.status} ({time.monotonic() - began:.0f} s)")
+                job.done.wait(0.15)
+            status.empty()
+        return job.result()
+
+
+def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:
+    value = st.session_state["cmdp-address"].get(name)
+    if value and name == "preset":
+        visitor.step_preset(topic, int(value))
+    elif value:
+        visitor.change(topic, **value)
