@@ -10,8 +10,8 @@ ENTRY = """
 from dataclasses import replace
 import streamlit as st
 from sampler import SAMPLER
-from cmdp_core.viz.web.page import show
-from cmdp_core.viz.web.routes import routes
+from cmdp_lab.web.page import show
+from cmdp_lab.web.routes import routes
 
 def menu():
     other = replace(SAMPLER, key="other", title="Another page")
@@ -19,7 +19,7 @@ def menu():
     second = st.Page(lambda: show(other), title="Second", url_path="other")
     st.navigation([first, second], position="top").run()
 
-app = st.App(menu, routes=routes(None))
+app = st.App(menu, routes=routes())
 """
 
 

@@ -90,7 +90,7 @@ def test_each_lecture_fills_its_time_with_presets_that_exist():
 
 
 def test_a_saved_grid_keeps_its_numbers():
-    saved = still(plot.grid("Values", [[0.25, -3]]))
+    saved = still(plot.grid("Values", [[0.25, -3]]).frame())
     assert ">0.25<" in saved
     assert ">-3.00<" in saved
 

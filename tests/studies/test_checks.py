@@ -11,10 +11,8 @@ from scipy.special import softmax
 import cmdp_core as cc
 from cmdp_core.adversarial.bounds import TheoremBound
 from cmdp_core.adversarial.run import LinearFrame
-from cmdp_core.contextual.problem import GLM
-from cmdp_core.studies.averages import Band
 from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
-from cmdp_core.studies.checks.measures import shares
+from cmdp_core.studies.checks.measures import Interval, shares
 from cmdp_core.studies.checks.setup import Setup
 from cmdp_lab.claims import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
 
@@ -85,7 +83,7 @@ def test_errata_have_their_known_numbers(key, measured, limit):
 
 
 def compare(low, high, relation="≤", **options):
-    band = Band(*np.array([[(low + high) / 2], [low], [high]]))
+    band = Interval(*np.array([[(low + high) / 2], [low], [high]]))
     return Comparison(Curve("x", [1]), Curve("y", band), relation, Curve("limit", 1.0), **options)
 
 
@@ -173,7 +171,7 @@ BROKEN = [
     ("example-2.4", {}, scaled(newton, "logit_alpha", 1.1), FAILS),
     ("lemma-3.2", {}, swapped(cc.ONS, "step", euclidean), FAILS),
     ("lemma-3.3", {}, scaled(cc.ONS, "matrix", 0.1), FAILS),
-    ("eq-14", {"link": "logit", "samples": 300}, scaled(GLM, "beta", 0.01), FAILS),
+    ("eq-14", {"link": "logit", "samples": 300}, scaled(newton, "leverages", 1e-4), FAILS),
     ("eq-14", {}, scaled(cc.ONS, "radius_squared", 1e-5), UNMET),
     ("appendix-a", {}, scaled(newton, "gram", 0), FAILS),
     ("theorem-3.1", {"radius_scale": 0.03}, None, FAILS),

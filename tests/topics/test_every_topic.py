@@ -6,8 +6,8 @@ from visitors import random_value
 
 from cmdp_core.viz.still import still
 from cmdp_core.viz.topic import Settings
-from cmdp_lab.folders import APP, LESSONS
-from cmdp_lab.pages import MENU, load, module_name
+from cmdp_lab.folders import LESSONS
+from cmdp_lab.pages import MENU, load
 from cmdp_lab.web.jobs import LIMIT_SECONDS
 
 pytestmark = pytest.mark.parametrize("key", MENU)
@@ -27,9 +27,8 @@ def within_budget(topic, values, seconds=0.1):
     return values
 
 
-def test_it_has_a_page_a_lesson_and_presets_that_the_app_allows(key):
+def test_it_has_a_lesson_and_presets_that_the_app_allows(key):
     topic = load(key)
-    assert (APP / "topics" / f"{module_name(key)}.py").is_file()
     assert (LESSONS / topic.lesson).is_file()
     assert topic.title.endswith("?")
     assert len(topic.presets) >= 3
@@ -43,7 +42,7 @@ def test_every_corner_draws_finite_numbers(key):
     for values in topic.corners():
         scene = topic.draw(**within_budget(topic, values))
         assert not scene.non_finite(), values
-        assert still(scene).startswith("<svg")
+        assert still(scene.frame()).startswith("<svg")
 
 
 def test_random_settings_draw_finite_numbers_and_survive_a_link(key):

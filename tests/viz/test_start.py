@@ -18,7 +18,7 @@ def test_every_corner_draws_finite_numbers(episodes):
     for values in TOPIC.corners():
         scene = TOPIC.draw(**values | {"episodes": episodes})
         assert not scene.non_finite(), values
-        assert "nan" not in still(scene)
+        assert "nan" not in still(scene.frame())
 
 
 def test_the_pictures_show_the_librarys_own_numbers():
