@@ -21,6 +21,7 @@ class Explorer:
 
     def __init__(self, topic: Topic, values: Values) -> None:
         self.topic, self.values, self._cue, self._syncing = topic, values, 0, False
+        self._last_preset = ""
         self.player = Player(topic.draw(**values))
         self.player.on_msg(lambda _, request, __: self._open(request))
         self.controls = {s.key: _control(s, values[s.key]) for s in topic.settings}
@@ -60,11 +61,14 @@ class Explorer:
         folded = [self.controls[s.key] for s in self.topic.settings if not s.main]
         more = [widgets.Accordion([_row(folded)], titles=["More settings"])] if folded else []
         title = widgets.HTML(f"<b style='font-size: 1.3em'>{html.escape(self.topic.title)}</b>")
-        return widgets.VBox([title, _row(buttons), _row(main), *more, self._status, self.player])
+        box = widgets.VBox([title, _row(buttons), _row(main), *more, self._status, self.player])
+        return box.add_class("cmdp-explorer")
 
     def _show(self, scene: Scene) -> None:
         message = self.topic.message(scene, self.values) | {"cue": {"id": self._cue}}
         self.player.show(scene, message)
+        if preset := self.topic.preset_of(self.values):
+            self._last_preset = preset.key
         self._sync("")
 
     def _sync(self, status: str) -> None:
@@ -85,6 +89,8 @@ class Explorer:
     def _open(self, request: dict[str, Any]) -> None:
         if "open" in request:
             self._try(**request["open"])
+        elif "step" in request and self.topic.presets:
+            self._try(preset=self.topic.preset_after(self._last_preset, request["step"]))
 
     def _try(self, **settings: Any) -> None:
         try:

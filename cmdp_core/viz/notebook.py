@@ -17,7 +17,7 @@ class Player(PlayerWidget):
     def show(self, scene: Scene, message: Any = None) -> None:
         """Play another scene, from the same place."""
         self.scene = scene
-        self.play(message or scene.message())
+        self.play(message or scene.message(), scene.frame)
 
     def save(self, path: str | Path) -> Path:
         """Write one HTML file that plays with no Python and no network."""

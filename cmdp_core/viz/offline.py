@@ -39,9 +39,8 @@ def embed(message: Any, *, owns_page: bool = False) -> str:
 
 def page(message: Any, title: str = "CMDP Lab", *, library_url: str | None = None) -> str:
     """A whole page for one player."""
-    settings = (f"{label}: {value}" for label, value in message.get("settings", {}).items())
     body = embed(message, owns_page=True)
-    return document(title, " · ".join(settings), body, library_url=library_url)
+    return document(title, message["settings"], body, library_url=library_url)
 
 
 def document(title: str, subtitle: str, body: str, *, library_url: str | None = None) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,14 @@ def clock(unit: str, counts: Iterable[int]) -> list[str]:
     return [f"{unit} {count:,}" for count in counts]
 
 
+class Chosen(NamedTuple):
+    """A setting that a scene was made with, as a person reads it."""
+
+    label: str
+    value: str
+    main: bool  # named under the picture; the others only in what is downloaded
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Scene:
     """``frames`` names each frame. Without it the scene is a still picture."""
@@ -35,6 +43,7 @@ class Scene:
     notices: Sequence[str] = ()  # such as a condition of a bound that these settings break
     columns: int = 4  # panels in a row, at most
     frames_per_second: float = 8.0
+    settings: Sequence[Chosen] = ()  # its topic fills them in
 
     def content(self) -> dict[str, Any]:
         """All that the player needs, with tracks still in place."""
@@ -43,6 +52,7 @@ class Scene:
             "frames": list(self.frames),
             "says": track_of(self.says),
             "notices": list(self.notices),
+            "settings": [chosen._asdict() for chosen in self.settings],
             "columns": self.columns,
             "rate": self.frames_per_second,
             "hues": HUES,
@@ -66,7 +76,8 @@ class Scene:
 
     def message(self) -> dict[str, Any]:
         """What the browser's ``player.show`` takes."""
-        return {"id": self.id, "scene": self.json, "name": "cmdp-lab"}
+        settings = " · ".join(f"{label}: {value}" for label, value, _ in self.settings)
+        return {"id": self.id, "scene": self.json, "name": "cmdp-lab", "settings": settings}
 
     @property
     def data(self) -> "pd.DataFrame":

@@ -28,7 +28,8 @@ def still(last: dict[str, Any]) -> str:
         f'height="{HEIGHT}">{"".join(_panel(panel))}</svg>'
         for i, panel in enumerate(last["panels"])
     ]
-    footer = f"{last['says']} A still picture: run the cell to play it."
+    settings = "".join(f"{chosen['label']}: {chosen['value']}. " for chosen in last["settings"])
+    footer = f"{last['says']} {settings}A still picture: run the cell to play it."
     lines = textwrap.wrap(_plain(footer).strip(), 66 * columns)
     parts += [_text(8, height + 16 * i + 10, line) for i, line in enumerate(lines)]
     height += 16 * len(lines) + 4

@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from cmdp_core.inputs import validation
-from cmdp_core.viz.scene import Scene
+from cmdp_core.viz.scene import Chosen, Scene
 from cmdp_core.viz.settings import Setting
 
 Settings = SimpleNamespace
@@ -70,12 +70,21 @@ class Topic:
         return {key: self.setting(key).check(value) for key, value in values.items()}
 
     def draw(self, /, preset: str | None = None, **given: Any) -> Scene:
-        return self.scene(Settings(**self.values(preset, **given)))
+        """The scene, which names the settings that apply."""
+        values = self.values(preset, **given)
+        applying = [setting for setting in self.settings if setting.applies(values)]
+        chosen = [Chosen(s.label, s.describe(values[s.key]), s.main) for s in applying]
+        return replace(self.scene(Settings(**values)), settings=chosen)
 
     def preset_of(self, values: Values) -> Preset | None:
         """The preset that ``values`` are, on any seed."""
         seed = {key: values[key] for key in values.keys() & {"seed"}}
         return next((p for p in self.presets if self.values(p.key, **seed) == values), None)
+
+    def preset_after(self, key: str, step: int) -> str:
+        """The next preset, or with −1 the one before. From no preset, it is the first."""
+        keys = [preset.key for preset in self.presets]
+        return keys[(keys.index(key) + step) % len(keys) if key else 0]
 
     def corners(self) -> Iterator[Values]:
         """Every combination of the main controls' ends, for tests."""
@@ -112,11 +121,7 @@ class Topic:
 
     def message(self, scene: Scene, values: Values) -> dict[str, Any]:
         """The player's message for ``scene``, with what this topic says about its settings."""
-        shown = scene.message() | {
-            "name": self.key,
-            "python": self.python(values),
-            "settings": {s.label: s.describe(values[s.key]) for s in self.settings},
-        }
+        shown = scene.message() | {"name": self.key, "python": self.python(values)}
         if preset := self.preset_of(values):
             shown.update(caption=preset.caption, question=preset.question, fails=preset.failure)
         return shown

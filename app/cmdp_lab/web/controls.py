@@ -16,7 +16,7 @@ SEGMENTS_FIT = 36
 
 def presets(topic: Topic, visitor: Visitor) -> None:
     shown = topic.preset_of(visitor.values)
-    key = _key(visitor, f"{topic.key}-presets", shown and shown.key)
+    key = _key(visitor, f"{visitor.session}-{topic.key}-presets", shown and shown.key)
 
     def choose() -> None:  # a click on the chosen preset clears the widget, and opens it again
         if _is_news(visitor, key) and (chosen := st.session_state[key] or (shown and shown.key)):
@@ -51,7 +51,7 @@ def controls(topic: Topic, visitor: Visitor, settings: Sequence[Setting]) -> Non
 
 
 def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
-    name, value = f"{topic.key}-{setting.key}", visitor.values[setting.key]
+    name, value = f"{visitor.session}-{topic.key}-{setting.key}", visitor.values[setting.key]
     key = _key(visitor, name, list(value) if isinstance(value, tuple) else value)
 
     def moved() -> None:

@@ -47,7 +47,7 @@ class Job:
             try:
                 self._report(0.0)
                 with listening(Listener(self._report, self._announce)):
-                    scene = topic.scene(Settings(**values))
+                    scene = topic.draw(**values)
                 _ = scene.id  # encodes it, here and once
                 self.scene = scene
             finally:

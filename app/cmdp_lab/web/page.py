@@ -4,6 +4,7 @@ import json
 import time
 from functools import partial
 from pathlib import Path
+from urllib.parse import parse_qsl
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -35,6 +36,7 @@ def show(topic: Topic) -> None:
     _component(
         key="cmdp-address",
         data=_packed(_address(topic, visitor) | {"present": visitor.present}),
+        on_address_change=partial(_on_trigger, topic, visitor, "address"),
         on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
         on_open_change=partial(_on_trigger, topic, visitor, "open"),
     )
@@ -45,24 +47,34 @@ def show(topic: Topic) -> None:
 
 @st.fragment(key=reruns.PICTURE)
 def _picture(topic: Topic, visitor: Visitor) -> None:
-    status = st.container(key="cmdp-status").empty()
+    """The player stays through a refusal, hidden, with its pin and its keys."""
+    status, refusal = st.container(key="cmdp-status").empty(), st.empty()
+    picture = None
     try:
         scene = _wait_for(topic, visitor.values, status)
     except ValueError as error:
-        if visitor.header is not None:  # with no player, only the whole page can set the address
+        if visitor.fall_back(topic):
             st.rerun()
         status.empty()
-        with st.container(key="cmdp-refusal"):
-            st.text("\n".join([*visitor.notices, str(error)]))
-        return
-    message = topic.message(scene, visitor.values) | _address(topic, visitor)
-    message |= {"cue": visitor.cue, "notices": visitor.notices}
-    message["files"] = routes.download_urls(topic, visitor.values)
+        refusal.container(key="cmdp-refusal").text("\n".join([*visitor.notices, str(error)]))
+    else:
+        files = routes.download_urls(topic, visitor.values)
+        picture = topic.message(scene, visitor.values) | {
+            "notices": visitor.notices,
+            "files": files,
+        }
+    message = _address(topic, visitor) | {"picture": picture}
     _component(key=f"cmdp-player-{topic.key}", data=_packed(message))
 
 
 def _address(topic: Topic, visitor: Visitor) -> dict[str, object]:
-    return {"library": routes.library_url(), "query": topic.query_string(visitor.values)}
+    query = topic.query_string(visitor.values)
+    return {
+        "library": routes.library_url(),
+        "query": query,
+        "cue": visitor.cue,
+        "visitor": visitor.name,
+    }
 
 
 def _packed(message: object) -> bytes:
@@ -104,7 +116,17 @@ def _wait_for(topic: Topic, values: Values, status: DeltaGenerator) -> Scene:
 
 def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:
     value = st.session_state["cmdp-address"].get(name)
-    if value and name == "preset":
+    if not value:
+        return
+    if name == "preset":
         visitor.step_preset(topic, int(value))
-    elif value:
+    elif name == "open":
         visitor.change(topic, **value)
+    elif "visitor" in value:
+        visitor.resume(topic, _query_of(value), str(value["visitor"]), int(value["cue"]))
+    else:
+        visitor.arrive(topic, _query_of(value))
+
+
+def _query_of(address: dict[str, str]) -> dict[str, str]:
+    return dict(parse_qsl(address["query"].removeprefix("?")))

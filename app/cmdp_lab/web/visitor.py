@@ -1,19 +1,27 @@
 """What one visitor has chosen: on this page, on the others, and in the link that they opened."""
 
 import dataclasses
+import secrets
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from cmdp_core.viz.settings import SHARED_KEYS, Integer, Switch
-from cmdp_core.viz.topic import Topic, Values
+from cmdp_core.viz.topic import Settings, Topic, Values
+from cmdp_lab.web.jobs import HEAVY_SECONDS, LIMIT_SECONDS
 
 FRAME = Integer("frame", "Frame", 0, low=0, high=100_000)
 PRESENT = Switch("present", "Presenter mode", False)
 
+_new_name = partial(secrets.token_hex, 4)
+
 
 @dataclasses.dataclass
 class Visitor:
+    name: str = dataclasses.field(default_factory=_new_name)  # as their tab knows them
+    session: str = dataclasses.field(default_factory=_new_name)  # in the keys of their controls
     page: str = ""
     values: Values = dataclasses.field(default_factory=dict)
     notices: list[str] = dataclasses.field(default_factory=list)
@@ -23,8 +31,9 @@ class Visitor:
     header: object = None  # what stands above the picture, as ``reruns.header_of`` gives it
     editions: Counter[str] = dataclasses.field(default_factory=Counter)  # of each control
     held: Values = dataclasses.field(default_factory=dict)  # by each edition, in the browser
-    shared: Values = dataclasses.field(default_factory=dict)  # these follow them to other pages
-    pages: dict[str, Values] = dataclasses.field(default_factory=dict)
+    shared: Values = dataclasses.field(default_factory=dict)  # set by hand; they go to other pages
+    pages: dict[str, Values] = dataclasses.field(default_factory=dict)  # as each was left
+    without_shared: Values | None = None  # this page's own values, until something is chosen here
 
     def arrive(self, topic: Topic, query: Mapping[str, str]) -> None:
         """Open a page: from a link if there is one, or else as it was left."""
@@ -34,17 +43,30 @@ class Visitor:
         if query:
             values, notices = topic.from_query(query)
             self._start(topic, values)
+            usual = topic.values(self.last_preset or None)
+            self.shared |= {k: v for k, v in values.items() if k in SHARED_KEYS and v != usual[k]}
         else:
-            keys = [setting.key for setting in topic.settings]
-            own = {k: v for k, v in self.pages.get(topic.key, {}).items() if k not in SHARED_KEYS}
-            carried = own | {key: value for key, value in self.shared.items() if key in keys}
-            written = {key: topic.setting(key).write(value) for key, value in carried.items()}
-            self.values, notices = topic.from_query(written)
-            self.cue = {"id": self.cue["id"] + 1}
+            own, notices = self.pages.get(topic.key) or topic.values(), []
+            self._keep(topic, _with_shared(topic, own, self.shared))
+            self.cue, self.without_shared = {"id": self.cue["id"] + 1}, own
         if frame is not None:
             self.cue["frame"] = FRAME.read(frame, notices)
         self.present = present is not None and PRESENT.read(present, notices)
         self.notices = notices
+
+    def resume(self, topic: Topic, query: Mapping[str, str], name: str, cue: int) -> None:
+        """Carry on with a tab whose connection was lost. Its player keeps its place."""
+        if name != self.name:
+            self.arrive(topic, query)
+            self.name, self.cue["id"] = name, cue
+
+    def fall_back(self, topic: Topic) -> bool:
+        """After a refusal, drop what came from other pages. Was there any?"""
+        own = self.without_shared
+        if own is None or own == self.values:
+            return False
+        self._keep(topic, own)
+        return True
 
     def change(self, topic: Topic, **settings: Any) -> None:
         """Move controls. The player keeps its place."""
@@ -52,26 +74,30 @@ class Visitor:
         self.shared |= {key: self.values[key] for key in settings if key in SHARED_KEYS}
 
     def choose(self, topic: Topic, preset: str) -> None:
-        self.last_preset = preset
         self._start(topic, topic.values(preset))
 
     def step_preset(self, topic: Topic, step: int) -> None:
-        """Go to the next preset, or with -1 to the one before."""
-        keys = [preset.key for preset in topic.presets]
-        shown = topic.preset_of(self.values)
-        here = shown.key if shown else self.last_preset
-        if keys:
-            self.choose(topic, keys[(keys.index(here) + step) % len(keys) if here else 0])
+        if topic.presets:
+            self.choose(topic, topic.preset_after(self.last_preset, step))
 
     def _start(self, topic: Topic, values: Values) -> None:
-        """Take a whole set of values, and play from the start. Defaults do not travel."""
+        """Take a whole set of values, and play from the start."""
         self._keep(topic, values)
         self.cue = {"id": self.cue["id"] + 1}
-        for key in values.keys() & SHARED_KEYS:
-            self.shared.pop(key, None)
-            if values[key] != topic.setting(key).default:
-                self.shared[key] = values[key]
+        self.shared = {key: value for key, value in self.shared.items() if key not in values}
 
     def _keep(self, topic: Topic, values: Values) -> None:
         self.values = self.pages[topic.key] = values
-        self.notices, self.present = [], False
+        self.notices, self.present, self.without_shared = [], False, None
+        if preset := topic.preset_of(values):
+            self.last_preset = preset.key
+
+
+def _with_shared(topic: Topic, values: Values, shared: Values) -> Values:
+    """Each shared value that this page can take. Episodes come only if they bring no long wait."""
+    for key in SHARED_KEYS:
+        with suppress(KeyError, ValueError):
+            wanted = topic.values(**values | {key: shared[key]})
+            patience = HEAVY_SECONDS if key == "episodes" else LIMIT_SECONDS
+            values = wanted if topic.cost(Settings(**wanted)).seconds <= patience else values
+    return values

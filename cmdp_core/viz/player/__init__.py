@@ -5,7 +5,7 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-PARTS = ("figures", "plotting", "legend", "panels", "export", "controls", "player")
+PARTS = ("figures", "plotting", "legend", "pin", "panels", "export", "controls", "keys", "player")
 
 
 def source(name: str) -> str:

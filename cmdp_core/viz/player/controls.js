@@ -1,4 +1,4 @@
-// The bar under the panels, its Share menu, and the keys.
+// The bar under the panels, and its Share menu.
 
 const ICONS = {
   replay: "M5 5h2.5v14H5zM20 5v14L9 12z",
@@ -6,6 +6,8 @@ const ICONS = {
   forward: "M8.5 5l7 7-7 7-1.8-1.8L11.9 12 6.7 6.8z",
   play: "M7.5 4.5v15L20 12z",
   pause: "M6.5 5h4v14h-4zM13.5 5h4v14h-4z",
+  enlarge: "M13 4h7v7h-2V7.4L7.4 18H11v2H4v-7h2v3.6L16.6 6H13z",
+  shrink: "M13 4h2v3.6L19.6 3 21 4.4 16.4 9H20v2h-7zM11 20H9v-3.6L4.4 21 3 19.6 7.6 15H4v-2h7z",
 };
 
 function setIcon(button, icon, label) {
@@ -27,6 +29,7 @@ class Bar {
     this.play = button("", () => player.toggle(), { className: "cmdp-play" });
     this.scrubber = element("input", { type: "range", min: 0, ariaLabel: "Frame" });
     this.scrubber.oninput = () => player.pauseAt(this.scrubber.valueAsNumber);
+    this.scrubber.onpointerdown = () => player.pauseAt(player.frame);
     this.clock = element("span", { className: "cmdp-clock" });
     this.speed = element("select", { ariaLabel: "Speed" }, ...[0.25, 0.5, 1, 2, 4].map(option));
     this.transport = element(
@@ -40,116 +43,83 @@ class Bar {
       this.clock,
       this.speed,
     );
-    const compare = "Keep this run in the picture, then change a setting to compare";
+    const compare = "Keep this run in the picture, then change a setting to compare (K)";
     this.pin = button("Pin", () => player.togglePin(), { title: compare });
     this.present = button("Present", () => player.present(!player.presenting));
-    this.menu = element("div", { className: "cmdp-menu", hidden: true });
-    this.share = button("Share", () => this.showMenu(this.menu.hidden), { ariaExpanded: false });
-    const tools = [this.pin, this.share, this.menu, player.host.ownsPage && this.present];
+    this.menu = new ShareMenu(player);
+    const tools = [this.pin, this.menu.button, this.menu.node, player.host.ownsPage && this.present];
     this.tools = element("div", { className: "cmdp-tools" }, ...tools);
     this.node = element("div", { className: "cmdp-bar" }, this.transport, this.tools);
   }
 
   draw() {
-    const { playing, frame, scene, pinned, presenting, message } = this.player;
+    const { playing, frame, scene, pinned, presenting } = this.player;
     const label = playing ? "Pause" : "Play";
     if (this.play.ariaLabel !== label) setIcon(this.play, label.toLowerCase(), label);
     this.transport.hidden = scene.frames.length === 1;
     Object.assign(this.scrubber, { max: scene.frames.length - 1, value: frame });
     this.scrubber.ariaValueText = write(this.clock, scene.frames[frame]).textContent;
     this.clock.style.minWidth = `${0.9 * Math.max(...scene.frames.map((name) => name.length))}ch`;
-    this.pin.hidden = !this.player.host.onOpen || !message.settings;
+    this.pin.hidden = !this.player.host.onPreset;
     write(this.pin, pinned ? "Unpin" : "Pin");
     write(this.present, presenting ? "Leave" : "Present");
+    this.menu.draw();
   }
+}
 
-  showMenu(open) {
-    this.menu.hidden = !open;
-    this.share.ariaExpanded = open;
-    if (!open) return;
-    const { message, stage, look } = this.player;
+/** It is redrawn with the picture, so that all it offers is what is shown. */
+class ShareMenu {
+  constructor(player) {
+    this.player = player;
     const picture = (label, make) =>
       button(label, async () => {
-        download(`${message.name}.${label.toLowerCase()}`, await make(stage, look));
+        const save = async (name) => download(`${name}.${label.toLowerCase()}`, await make(player));
+        await player.alone(() => save(player.message.name));
       });
-    const file = ([label, href]) => element("a", { href, download: "" }, label);
-    const files = Object.entries(message.files ?? {}).map(file);
-    const row = [picture("PNG", toPng), picture("SVG", toSvg), ...files];
-    this.menu.replaceChildren(
-      element("div", {}, element("span", {}, "Download"), ...row),
-      ...(message.query ? copier("Copy link", () => this.player.link(), 3) : []),
-      ...(message.python ? copier("Copy Python", () => message.python, 8) : []),
-    );
+    this.files = ["CSV", "HTML"].map((label) => element("a", { download: "" }, label));
+    this.link = new Copier("Copy link", 3);
+    this.python = new Copier("Copy Python", 8);
+    const row = [element("span", {}, "Download"), picture("PNG", toPng), picture("SVG", toSvg), ...this.files];
+    const parts = [element("div", {}, ...row), this.link.node, this.python.node];
+    this.node = element("div", { className: "cmdp-menu", hidden: true }, ...parts);
+    this.button = button("Share", () => this.show(this.node.hidden), { ariaExpanded: false });
+  }
+
+  show(open) {
+    if (!open && this.node.contains(document.activeElement)) this.button.focus();
+    this.node.hidden = !open;
+    this.button.ariaExpanded = open;
+    this.draw();
+  }
+
+  draw() {
+    if (this.node.hidden) return;
+    const { message } = this.player;
+    for (const file of this.files) {
+      Object.assign(file, { hidden: !message.files, href: message.files?.[file.textContent] ?? "" });
+    }
+    this.link.draw(message.query && this.player.link());
+    this.python.draw(message.python);
   }
 }
 
 /** A button and the text that it copies. A classroom's plain http has no navigator.clipboard. */
-function copier(label, text, rows) {
-  const box = element("textarea", { value: text(), rows, readOnly: true, ariaLabel: label.slice(5) });
-  const said = element("span", { role: "status" });
-  const copy = ({ target }) => {
-    box.value = text();
-    box.select();
-    said.textContent = document.execCommand("copy") ? "Copied" : "Copy the text below";
-    target.focus();
-  };
-  return [element("div", {}, button(label, copy), said), box];
-}
+class Copier {
+  said = element("span", { role: "status" });
 
-const KEYS = {
-  " ": (player) => player.toggle(),
-  ArrowRight: (player) => player.step(1),
-  ArrowLeft: (player) => player.step(-1),
-  Home: (player) => player.replay(),
-  End: (player) => player.pauseAt(player.last),
-};
-const PAGE_KEYS = {
-  p: (player) => player.present(!player.presenting),
-  n: (player) => player.host.onPreset?.(1),
-  N: (player) => player.host.onPreset?.(-1),
-};
-const CLICKER_KEYS = {
-  PageDown(player) {
-    if (player.asking) player.toggle();
-    else if (player.playing || player.frame === player.last) player.host.onPreset?.(1);
-    else player.step(1);
-  },
-  PageUp: (player) => (player.frame ? player.step(-1) : player.host.onPreset?.(-1)),
-  b: KEYS[" "],
-  ".": KEYS[" "],
-  F5: KEYS.Home,
-  Escape: (player) => player.present(false),
-};
+  constructor(label, rows) {
+    this.box = element("textarea", { rows, readOnly: true, ariaLabel: label.slice(5) });
+    const copy = ({ target }) => {
+      this.box.select();
+      this.said.textContent = document.execCommand("copy") ? "Copied" : "Copy the text below";
+      target.focus();
+    };
+    const row = element("div", {}, button(label, copy), this.said);
+    this.node = element("div", { className: "cmdp-copier" }, row, this.box);
+  }
 
-/** Whether the focused control needs this key itself. One that was merely clicked does not. */
-function belongsToControl({ target, key }, tabbed) {
-  const typing = "textarea, select, input:not([type=range], [type=checkbox], [type=radio])";
-  if (target.closest(`${typing}, [role=dialog], [role=listbox]`)) return true;
-  if (key === " ") return tabbed && target.closest("button, a, summary, [type=checkbox]");
-  if (!(key in KEYS) || target.closest(".cmdp-player")) return false;
-  return target.closest("[role=slider], [type=range]") || (tabbed && target.closest("button, input"));
-}
-
-function listenForKeys(player, signal) {
-  const options = { capture: true, signal };
-  let tabbed = true;
-  const onPointer = ({ target }) => {
-    tabbed = false;
-    if (!player.bar.tools.contains(target)) player.bar.showMenu(false);
-  };
-  const onKey = (event) => {
-    tabbed ||= event.key === "Tab";
-    if (event.key === "Escape" && !player.bar.menu.hidden) return player.bar.showMenu(false);
-    const page = player.host.ownsPage && PAGE_KEYS;
-    const action = { ...KEYS, ...page, ...(player.presenting && CLICKER_KEYS) }[event.key];
-    const heard = player.scene && (page || player.root.contains(event.target));
-    const chord = event.ctrlKey || event.metaKey || event.altKey;
-    if (!action || !heard || chord || belongsToControl(event, tabbed)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (!tabbed) player.root.focus({ preventScroll: true });
-    action(player);
-  };
-  window.addEventListener("pointerdown", onPointer, options);
-  window.addEventListener("keydown", onKey, options);
+  draw(text = "") {
+    this.node.hidden = !text;
+    if (text !== this.box.value) [this.box.value, this.said.textContent] = [text, ""];
+  }
 }

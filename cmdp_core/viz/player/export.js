@@ -22,42 +22,74 @@ function linesOf(node) {
   return lines.map((range) => [range.toString(), range.getBoundingClientRect()]);
 }
 
-async function toSvg(stage, look) {
-  const origin = stage.getBoundingClientRect();
+/**
+ * The stage, laid out with every table whole, and with the notices, the frame's name and all the
+ * settings under it. `measure` must be done by the time that it returns.
+ */
+function laidOutAlone(player, measure) {
+  const { stage, scene, settings, bar } = player;
+  const all = [bar.clock.textContent, describe(scene.settings)].filter(Boolean).join(" · ");
+  const notices = scene.notices.map((text) => write(element("p"), text));
+  const footer = element("div", { className: "cmdp-footer" }, ...notices, element("p", {}, all));
+  player.grid.style.minHeight = `${player.grid.offsetHeight}px`;
+  settings.replaceWith(footer);
+  stage.classList.add("cmdp-whole");
+  try {
+    return measure();
+  } finally {
+    stage.classList.remove("cmdp-whole");
+    footer.replaceWith(settings);
+    player.grid.style.minHeight = "";
+  }
+}
+
+async function toSvg(player) {
+  const { stage, look } = player;
   const margin = 12;
-  const [width, height] = [origin.width + 2 * margin, origin.height + 2 * margin].map(Math.ceil);
-  const svg = svgElement("svg", { width, height, viewBox: `0 0 ${width} ${height}` });
-  const corner = (box) => ({ x: box.x - origin.x + margin, y: box.y - origin.y + margin });
-  const place = (source, copy) => {
-    const box = source.getBoundingClientRect();
-    const frame = svgElement("svg", { ...corner(box), width: box.width, height: box.height });
-    svg.appendChild(frame).append(copy);
-  };
-  svg.append(svgElement("rect", { width, height, fill: look.paint("@paper") }));
-  for (const node of stage.querySelectorAll(".cmdp-plot:not([hidden])")) {
+  const svg = svgElement("svg", {});
+  const plots = laidOutAlone(player, () => {
+    const origin = stage.getBoundingClientRect();
+    const [width, height] = [stage.scrollWidth, stage.scrollHeight].map((size) => size + 2 * margin);
+    for (const [name, value] of Object.entries({ width, height, viewBox: `0 0 ${width} ${height}` })) {
+      svg.setAttribute(name, value);
+    }
+    const corner = (box) => ({ x: box.x - origin.x + margin, y: box.y - origin.y + margin });
+    const shown = (selector) => [...stage.querySelectorAll(selector)].filter((node) => node.checkVisibility());
+    const frameFor = (node) => {
+      const box = node.getBoundingClientRect();
+      return svg.appendChild(svgElement("svg", { ...corner(box), width: box.width, height: box.height }));
+    };
+    svg.append(svgElement("rect", { width, height, fill: look.paint("@paper") }));
+    const frames = shown(".cmdp-plot").map((node) => [node, frameFor(node)]);
+    for (const node of shown(".cmdp-legend svg")) frameFor(node).append(node.cloneNode(true));
+    svg.append(...wordsOf(stage, corner));
+    return frames;
+  });
+  for (const [node, frame] of plots) {
     const size = { width: node.clientWidth, height: node.clientHeight };
     const text = await Plotly.toImage(node, { format: "svg", imageDataOnly: true, ...size });
-    place(node, new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
+    frame.append(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
   }
-  for (const node of stage.querySelectorAll(".cmdp-legend svg")) place(node, node.cloneNode(true));
+  return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
+}
+
+function* wordsOf(stage, corner) {
   const walker = document.createTreeWalker(stage, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
     const parent = walker.currentNode.parentElement;
-    if (parent.closest(".cmdp-plot, .cmdp-spacer, [hidden]")) continue;
+    if (parent.closest(".cmdp-plot, .cmdp-spacer") || !parent.checkVisibility()) continue;
     const { color, fontSize, fontWeight, fontStyle, fontFamily } = getComputedStyle(parent);
     const style = `font: ${fontStyle} ${fontWeight} ${fontSize} ${fontFamily}`;
     for (const [text, box] of linesOf(walker.currentNode)) {
       const { x, y } = corner(box);
       const fit = { textLength: box.width, lengthAdjust: "spacingAndGlyphs" };
-      const where = { x, y: y + 0.75 * box.height };
-      svg.append(svgElement("text", { ...where, ...fit, style, fill: color }, text));
+      yield svgElement("text", { x, y: y + 0.75 * box.height, ...fit, style, fill: color }, text);
     }
   }
-  return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
 }
 
-async function toPng(stage, look) {
-  const image = element("img", { src: URL.createObjectURL(await toSvg(stage, look)) });
+async function toPng(player) {
+  const image = element("img", { src: URL.createObjectURL(await toSvg(player)) });
   await image.decode();
   const canvas = element("canvas", { width: 2 * image.width, height: 2 * image.height });
   canvas.getContext("2d").drawImage(image, 0, 0, canvas.width, canvas.height);

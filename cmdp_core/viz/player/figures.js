@@ -60,19 +60,3 @@ function figureOf(panel, frame, look) {
   }
   return { data, layout };
 }
-
-/** A pinned figure, faint, under the current one; null unless they share their axes. */
-function overlay(pinned, current) {
-  const axes = ["xaxis", "yaxis"];
-  const kind = ({ data, layout }) =>
-    data.every((trace) => trace.type === "scatter") &&
-    axes.every((name) => layout[name]?.visible && layout[name].range) &&
-    axes.map((name) => layout[name].type + layout[name].title.text).join();
-  if (!kind(current) || kind(pinned) !== kind(current)) return null;
-  for (const name of axes) {
-    const [old, now] = [pinned.layout[name].range, current.layout[name].range];
-    current.layout[name].range = [Math.min(old[0], now[0]), Math.max(old[1], now[1])];
-  }
-  const faint = pinned.data.map((trace) => ({ ...trace, opacity: 0.35 * (trace.opacity ?? 1) }));
-  return { data: [...faint, ...current.data], layout: current.layout };
-}

@@ -14,7 +14,12 @@ function render({ model, el }) {
   let player, latest;
   const update = () => {
     if (window.cmdpLab && latest) {
-      player ??= window.cmdpLab.mount(el, { onOpen: (open) => model.send({ open }) });
+      const explorer = latest.cue && {
+        around: () => el.closest(".cmdp-explorer"),
+        onOpen: (open) => model.send({ open }),
+        onPreset: (step) => model.send({ step }),
+      };
+      player ??= window.cmdpLab.mount(el, explorer);
       player.show(latest);
       clearInterval(timer);
     } else if (latest && performance.now() - shared.asked > 5000) {

@@ -22,38 +22,47 @@ class PanelView {
   about = element("p", { className: "cmdp-about" });
   badge = element("span", { className: "cmdp-badge" });
   plot = element("div", { className: "cmdp-plot" });
-  pinnedPlot = element("div", { className: "cmdp-plot cmdp-apart", hidden: true });
   table = element("div", { className: "cmdp-table" });
   legend = element("ul", { className: "cmdp-legend" });
   says = new Sentence();
   pinnedSays = new Sentence();
 
-  constructor(onOpen, onResize) {
-    this.onOpen = onOpen;
+  constructor(player) {
+    this.onOpen = player.host.onOpen;
     this.pinnedSays.node.classList.add("cmdp-pinned");
-    const plots = element("div", { className: "cmdp-plots" }, this.pinnedPlot, this.plot, this.table);
+    this.resize = button("", null, { className: "cmdp-resize" });
+    const head = element("div", { className: "cmdp-head" }, this.title, this.resize);
+    head.onclick = () => this.resize.hidden || player.enlarge(player.enlarged ? null : this);
+    const plots = element("div", { className: "cmdp-plots" }, this.plot, this.table);
     const picture = element("div", { className: "cmdp-picture" }, plots, this.badge);
     const words = element("div", {}, this.says.node, this.pinnedSays.node);
-    const parts = [this.title, this.about, picture, this.legend, words];
+    const parts = [head, this.about, picture, this.legend, words];
     this.node = element("section", { className: "cmdp-panel" }, ...parts);
-    this.observer = new ResizeObserver(onResize);
+    this.observer = new ResizeObserver(() => (player.stale = true));
     this.observer.observe(this.plot);
   }
 
   load(panel, pinned) {
-    Object.assign(this, { panel, pinned: pinned?.data && panel.data ? pinned : null, drawn: null });
+    Object.assign(this, { panel, pinned: pinned?.overlays && pinned, drawn: null });
     this.moves = moves([panel.data, panel.layout, this.pinned]);
     write(this.title, panel.title);
     write(this.about, panel.about);
     this.says.load(panel.says);
-    this.pinnedSays.load(this.pinned?.says);
-    this.pinnedSays.node.hidden = !this.pinned?.says;
+    this.pinnedSays.load(pinned?.says);
+    this.pinnedSays.node.hidden = !pinned?.says;
     this.plot.hidden = !panel.data;
-    this.pinnedPlot.hidden = true;
     this.table.hidden = !panel.table;
     this.table.replaceChildren(panel.table ? this.tableOf(panel.table) : "");
     this.legend.replaceChildren();
     this.legendLook = null;
+  }
+
+  /** `enlarged` is the view that has the whole stage, if any has. */
+  setSize(enlarged, hasNeighbours) {
+    this.node.hidden = Boolean(enlarged) && enlarged !== this;
+    this.resize.hidden = !hasNeighbours;
+    if (enlarged) setIcon(this.resize, "shrink", "Show all panels");
+    else setIcon(this.resize, "enlarge", `Enlarge: ${this.title.textContent}`);
   }
 
   tableOf({ columns, rows, opens }) {
@@ -69,35 +78,30 @@ class PanelView {
   }
 
   /** Everything that affects the layout. All panels do this before any is measured. */
-  prepare(frame, pinnedFrame, look) {
+  prepare(frame, look) {
     this.says.draw(frame);
-    this.pinnedSays.draw(pinnedFrame);
+    this.pinnedSays.draw(frame);
     write(this.badge, resolve(this.panel.badge, frame, look));
     if (!this.panel.data) return;
     const figure = figureOf(this.panel, frame, look);
     if (this.legendLook !== look.key) this.legend.replaceChildren(...legendItems(figure.data));
     this.legendLook = look.key;
-    const pinned = this.pinned && figureOf(this.pinned, pinnedFrame, look);
-    const together = pinned && overlay(pinned, figure);
-    if (together) write(this.badge, ""); // it describes the current run's axes alone
-    this.pinnedPlot.hidden = !pinned || Boolean(together);
-    this.figures = [together || figure, pinned];
+    if (this.pinned) write(this.badge, ""); // it describes the current run's axes alone
+    this.figure = this.pinned ? overlay(figureOf(this.pinned, frame, look), figure) : figure;
   }
 
   async draw(frame, look) {
     const box = [look.key, this.plot.clientWidth, this.plot.clientHeight].join();
     if (!this.panel.data || !this.plot.clientWidth) return;
-    const [[figure, pinned], before] = [this.figures, this.drawn?.box === box && this.drawn];
+    const before = this.drawn?.box === box && this.drawn;
     if (before && (before.frame === frame || !this.moves)) return;
     this.drawn = { box, frame };
-    if (!this.pinnedPlot.hidden) plot(this.pinnedPlot, pinned, look);
-    await plot(this.plot, figure, look);
+    await plot(this.plot, this.figure, look);
   }
 
   destroy() {
     this.observer.disconnect();
-    const purge = () => [this.plot, this.pinnedPlot].forEach((node) => Plotly.purge(node));
-    setTimeout(purge, 1000); // after any drawing that is under way
+    setTimeout(() => Plotly.purge(this.plot), 1000); // after any drawing that is under way
     this.node.remove();
   }
 }

@@ -1,10 +1,10 @@
 // The player: a clock that drops frames rather than fall behind, and the panels that follow it.
 //
-//   const player = cmdpLab.mount(parent, { ownsPage, busy, onPreset, onOpen });
-//   player.show(message);    // from Scene.message or Topic.message
+//   const player = cmdpLab.mount(parent, { ownsPage, around, busy, onPreset, onOpen, onDrawn });
+//   player.show(message);    // from Scene.message or Topic.message; null hides it, and keeps its pin
 //
 // A message's `cue`, { id, frame }, starts it afresh whenever the id is new. Otherwise a new
-// scene takes over at the old one's place.
+// scene takes over at the old one's place. `around` finds the element that holds its controls.
 
 const SECONDS_AT_END = 4;
 const NARROWEST_PANEL = 240;
@@ -14,21 +14,24 @@ class Player {
   position = 0;
   playing = false;
   visible = true;
-  drawing = false;
+  drawing = null; // a promise, while the panels are being drawn or copied
+  enlarged = null; // the view that has the whole stage
 
   constructor(parent, host) {
     this.host = host;
     this.notices = element("div", { className: "cmdp-notices", role: "status" });
     this.banner = element("div", { className: "cmdp-banner", role: "status" });
     this.pinNote = element("p", { className: "cmdp-pin-note" });
+    this.settings = element("p", { className: "cmdp-settings" });
     this.grid = element("div", { className: "cmdp-grid" });
     this.says = new Sentence();
-    this.stage = element("div", { className: "cmdp-stage" }, this.grid, this.says.node, this.pinNote);
+    const words = [this.says.node, this.pinNote, this.settings];
+    this.stage = element("div", { className: "cmdp-stage" }, this.grid, ...words);
     this.bar = new Bar(this);
     const parts = [this.notices, this.banner, this.stage, this.bar.node];
     this.root = element("div", { className: "cmdp-player", tabIndex: 0, role: "group" }, ...parts);
     this.root.ariaLabel = "Animation. Space plays or pauses, and the arrow keys step.";
-    Object.assign(this.root.dataset, { testid: "player", lmSuppressShortcuts: true });
+    this.root.dataset.testid = "player";
     this.root.classList.toggle("cmdp-page", Boolean(host.ownsPage));
     this.banner.onclick = () => this.asking && this.toggle();
     parent.append(this.root);
@@ -59,7 +62,14 @@ class Player {
     return Boolean(this.host.ownsPage) && document.body.classList.contains("cmdp-presenting");
   }
 
+  /** The element within which keys are the player's. */
+  get scope() {
+    return this.host.ownsPage ? document.body : (this.host.around?.() ?? this.root);
+  }
+
   show(message) {
+    this.root.hidden = !message;
+    if (!message) return void delete this.root.dataset.scene;
     const old = this.message;
     this.message = message;
     if (message.id !== old?.id) {
@@ -85,20 +95,30 @@ class Player {
     this.asking = Boolean(question) && !frame;
     this.playing = !calm && !this.asking && frame == null;
     this.position = Math.min(frame ?? (calm && !this.asking ? this.last : 0), this.last);
+    // A question says to press Space, which the button that chose it would take.
+    if (this.asking && this.scope.contains(document.activeElement)) this.root.focus({ preventScroll: true });
   }
 
   load() {
     const { panels } = this.scene;
+    if (panels.length !== this.views.length) this.enlarged = null;
     this.views.splice(panels.length).forEach((view) => view.destroy());
     while (this.views.length < panels.length) {
-      this.views.push(new PanelView(this.host.onOpen, () => (this.stale = true)));
+      this.views.push(new PanelView(this));
       this.grid.append(this.views.at(-1).node);
     }
-    const other = this.pinned?.message.id !== this.message.id && this.pinned?.scene.panels;
-    const twin = (panel, i) =>
-      other.find(({ title }) => title === panel.title) ?? (other.length === panels.length && other[i]);
-    panels.forEach((panel, i) => this.views[i].load(panel, other && twin(panel, i)));
+    const { twins, note } = compare(this.pinned, this.scene);
+    panels.forEach((panel, i) => this.views[i].load(panel, twins[i]));
+    write(this.pinNote, note);
+    write(this.settings, describe(this.scene.settings.filter(({ main }) => main)));
     this.says.load(this.scene.says);
+    this.enlarge(this.enlarged);
+  }
+
+  /** Give one view the whole stage, or with null show them all. */
+  enlarge(chosen) {
+    this.enlarged = chosen;
+    for (const view of this.views) view.setSize(chosen, this.views.length > 1);
     this.stale = true;
   }
 
@@ -121,7 +141,7 @@ class Player {
   }
 
   togglePin() {
-    this.pinned = this.pinned ? null : { message: this.message, scene: this.scene };
+    this.pinned = this.pinned ? null : this.scene;
     this.load();
   }
 
@@ -130,9 +150,13 @@ class Player {
     this.stale = true;
   }
 
+  /** What the address holds beside the settings. A link that is copied always has the frame. */
+  place(withFrame = !this.playing && !this.asking) {
+    return `${withFrame && this.last ? `&frame=${this.frame}` : ""}${this.presenting ? "&present=on" : ""}`;
+  }
+
   link() {
-    const rest = `&frame=${this.frame}${this.presenting ? "&present=on" : ""}`;
-    return new URL(`?${this.message.query}${rest}`, location.href).href;
+    return new URL(`?${this.message.query}${this.place(true)}`, location.href).href;
   }
 
   async tick(time) {
@@ -149,8 +173,15 @@ class Player {
 
   async refresh() {
     if (!this.ready || !this.stale || this.drawing) return;
-    this.drawing = true;
-    await this.draw().finally(() => (this.drawing = false));
+    await this.alone(() => this.draw());
+  }
+
+  /** Run `work` after any drawing that is under way, and draw nothing until it is done. */
+  async alone(work) {
+    while (this.drawing) await this.drawing;
+    const result = work();
+    this.drawing = result.catch(() => {}).then(() => (this.drawing = null));
+    return result;
   }
 
   advance(seconds) {
@@ -169,7 +200,8 @@ class Player {
 
   /** Choose the columns, fill the window if the page is ours, and follow the host's theme. */
   fit() {
-    const { panels, columns, hues } = this.scene;
+    const { columns, hues } = this.scene;
+    const panels = this.enlarged ? [this.enlarged.panel] : this.scene.panels;
     const { style, clientWidth } = this.root;
     let above = this.root.getBoundingClientRect().top;
     for (let node = this.root; node; node = node.parentElement) above += node.scrollTop;
@@ -180,7 +212,7 @@ class Player {
     const even = `repeat(${Math.ceil(panels.length / rows)}, minmax(0, 1fr))`;
     this.grid.style.gridTemplateColumns = widths || even;
     this.grid.dataset.rows = rows;
-    style.minHeight = `${Math.min(height, rows * 0.62 * clientWidth)}px`;
+    style.minHeight = `${Math.min(height, rows * (this.enlarged ? 2 : 0.62) * clientWidth)}px`;
     const look = lookOf(this.root, hues, this.presenting);
     if (look.key === this.look?.key) return;
     Object.assign(this, { look, stale: true });
@@ -189,27 +221,19 @@ class Player {
   }
 
   async draw() {
-    const { frame, message, pinned, views } = this;
-    const pinnedFrame = pinned && Math.round((pinned.scene.frames.length - 1) * (frame / this.last || 0));
+    const { frame, message, playing } = this;
+    const views = this.enlarged ? [this.enlarged] : this.views;
     write(this.banner, (this.asking ? message.question : message.caption) ?? "");
     this.banner.dataset.kind = this.asking ? "question" : message.fails ? "failure" : "caption";
     this.grid.classList.toggle("cmdp-veiled", this.asking && !this.last);
-    write(this.pinNote, pinned ? this.describePin(pinnedFrame) : "");
     this.says.draw(frame);
     this.bar.draw();
     this.fit();
     this.stale = false;
-    for (const view of views) view.prepare(frame, pinnedFrame, this.look);
+    for (const view of views) view.prepare(frame, this.look);
     await Promise.all(views.map((view) => view.draw(frame, this.look)));
-    Object.assign(this.root.dataset, { scene: message.id, frame, playing: this.playing });
-  }
-
-  describePin(frame) {
-    const { message, scene } = this.pinned;
-    const differs = ([label, value]) => this.message.settings[label] !== value;
-    const changes = Object.entries(message.settings).filter(differs).map((pair) => pair.join(": "));
-    if (!changes.length) return "Pinned. Now change a setting to compare.";
-    return `Pinned, drawn faint: ${[...changes, scene.frames[frame]].filter(Boolean).join(" · ")}`;
+    this.host.onDrawn?.();
+    if (!this.root.hidden) Object.assign(this.root.dataset, { scene: message.id, frame, playing });
   }
 
   destroy() {

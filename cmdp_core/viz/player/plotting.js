@@ -4,6 +4,7 @@ const CONFIG = { displayModeBar: false, showSendToCloud: false, scrollZoom: fals
 
 async function plot(element, { data, layout }, look) {
   const dressed = dress(element, layout, look);
+  for (const trace of data) shrinkToFit(trace, dressed, look);
   const before = element.shown;
   const ranges = { "xaxis.range": dressed.xaxis?.range, "yaxis.range": dressed.yaxis?.range };
   const now = { fixed: fixedPart(data, dressed), ranges: JSON.stringify(ranges) };
@@ -17,6 +18,24 @@ async function plot(element, { data, layout }, look) {
     movePoints(element, data); // Plotly aimed the arrowheads before it had settled the margins
     redrawTraces(element);
   }
+}
+
+const SMALLEST_TEXT = 8;
+
+/** Shrink the marks and text of a trace for which a unit of either axis is shorter than it `needs`. */
+function shrinkToFit(trace, { xaxis, yaxis, width, height, margin }, look) {
+  if (!trace.meta?.needs) return;
+  const isGrid = trace.type === "heatmap"; // its units are cells, and its colour bar takes room
+  const units = isGrid ? [trace.x.length, trace.y.length] : [xaxis, yaxis].map(({ range }) => range[1] - range[0]);
+  const bar = isGrid && trace.showscale !== false ? 3.5 * look.size : 0;
+  let pixels = [width - margin.l - margin.r - bar, height - margin.t - margin.b].map((all, i) => all / units[i]);
+  if (yaxis.scaleanchor) pixels = pixels.map(() => Math.min(...pixels));
+  const scale = Math.min(1, ...trace.meta.needs.map((ems, i) => pixels[i] / (ems * look.size)));
+  if (trace.marker?.size) trace.marker.size *= scale;
+  if (trace.line?.width) trace.line.width *= scale;
+  const size = scale * look.size;
+  trace.textfont = { ...trace.textfont, size };
+  if (size < SMALLEST_TEXT) trace.texttemplate = " ";
 }
 
 /** The arrays that `movePoints` can change. Names along an axis are not among them. */

@@ -1,9 +1,56 @@
 // Streamlit's side of the player. It is mounted twice: at the top of the page, which starts the
 // download while the scene is computed, and then with the scene. Only the first sends events,
 // because one from the picture's fragment would have to wait for any scene that is under way.
+//
+// The address is the record of what is shown. This keeps it so, and gives it back to the server
+// after Back, or when the server has forgotten this visitor.
+
+const WRITE_EVERY_MS = 120; // Safari allows 100 changes of address in ten seconds
+
+/** What both mounts share, for as long as the tab is open. */
+const tab = (window.cmdpLabTab ??= openTab());
+
+function openTab() {
+  const tab = { writtenAt: -Infinity };
+  const app = document.querySelector("[data-testid=stApp]");
+  const onConnection = () => app.dataset.testConnectionState === "CONNECTED" && remind();
+  new MutationObserver(onConnection).observe(app, { attributeFilter: ["data-test-connection-state"] });
+  addEventListener("popstate", () => isHere() && tab.send("address", { query: location.search }));
+  document.addEventListener("click", followClick);
+  setInterval(writeAddress, 250);
+  return tab;
+}
+
+function isHere() {
+  return tab.path === location.pathname;
+}
+
+function remind() {
+  tab.send("address", { query: location.search, visitor: tab.data.visitor, cue: tab.data.cue.id });
+}
+
+/** Replace the address, where st.query_params would add to the history at every change. */
+function writeAddress(now) {
+  if (!isHere() || (!now && performance.now() - tab.writtenAt < WRITE_EVERY_MS)) return;
+  const { query, cue } = tab.data;
+  const isShown = tab.player?.ready && tab.player.message.cue.id === cue.id;
+  const presenting = document.body.classList.contains("cmdp-presenting");
+  const asked = `${cue.frame == null ? "" : `&frame=${cue.frame}`}${presenting ? "&present=on" : ""}`;
+  const search = `?${query}${isShown ? tab.player.place() : asked}`;
+  if (search === location.search) return;
+  history.replaceState(history.state, "", search);
+  tab.writtenAt = performance.now();
+}
+
+/** Streamlit leaves the focus outside a popover, and a phone's menu open over the new page. */
+function followClick({ target }) {
+  if (target.closest("[data-testid=stSidebarNavLink]")) {
+    document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
+  }
+}
 
 function library(src) {
-  return (window.cmdpLabLoading ??= new Promise((onload) => {
+  return (tab.library ??= new Promise((onload) => {
     document.head.append(Object.assign(document.createElement("script"), { src, onload }));
   }));
 }
@@ -11,25 +58,31 @@ function library(src) {
 export default function ({ data: bytes, parentElement: parent, setTriggerValue }) {
   const data = JSON.parse(new TextDecoder().decode(bytes));
   const loaded = library(data.library);
-  // Replace the address, where st.query_params would add to the history at every change.
-  history.replaceState(history.state, "", `?${data.query}`);
-  if (!data.scene) {
-    window.cmdpLabSend = setTriggerValue;
-    if (data.present) document.body.classList.add("cmdp-presenting");
-    return;
+  if (!("picture" in data)) tab.send = setTriggerValue;
+  if (tab.data && tab.data.visitor !== data.visitor) {
+    if (!("picture" in data)) remind();
+  } else {
+    Object.assign(tab, { data, path: location.pathname });
+    if (data.present && !("picture" in data)) document.body.classList.add("cmdp-presenting");
+    writeAddress(true);
+    if ("picture" in data) loaded.then(() => parent.isConnected && show(parent, data));
   }
-  loaded.then(() => {
-    if (!parent.isConnected) return;
-    parent.player ??= window.cmdpLab.mount(parent, {
-      ownsPage: true,
-      busy: () => parent.closest('[data-stale="true"]'),
-      onPreset: (step) => window.cmdpLabSend("preset", step),
-      onOpen: (settings) => window.cmdpLabSend("open", settings),
-    });
-    parent.player.show(data);
-  });
   return () => {
     parent.player?.destroy();
     parent.player = null;
   };
+}
+
+function show(parent, { picture, query, cue }) {
+  tab.player = parent.player ??= window.cmdpLab.mount(parent, {
+    ownsPage: true,
+    busy: () => parent.closest('[data-stale="true"]'),
+    onDrawn: () => writeAddress(),
+    onPreset: (step) => tab.send("preset", step),
+    onOpen: (settings) => {
+      history.pushState(history.state, "", location.href); // so that Back returns here
+      tab.send("open", settings);
+    },
+  });
+  tab.player.show(picture && { ...picture, query, cue });
 }

@@ -1,0 +1,72 @@
+// The keyboard, and a clicker.
+
+const KEYS = {
+  " ": (player) => player.toggle(),
+  ArrowRight: (player) => player.step(1),
+  ArrowLeft: (player) => player.step(-1),
+  Home: (player) => player.replay(),
+  End: (player) => player.pauseAt(player.last),
+};
+const PAGE_KEYS = { p: (player) => player.present(!player.presenting) };
+const PRESET_KEYS = {
+  n: (player) => player.host.onPreset?.(1),
+  N: (player) => player.host.onPreset?.(-1),
+};
+const PIN_KEYS = { k: (player) => player.togglePin() };
+const CLICKER_KEYS = {
+  PageDown(player) {
+    if (player.asking) player.toggle();
+    else if (player.playing || player.frame === player.last) player.host.onPreset?.(1);
+    else player.step(1);
+  },
+  PageUp: (player) => (player.frame ? player.step(-1) : player.host.onPreset?.(-1)),
+  b: KEYS[" "],
+  ".": KEYS[" "],
+  F5: KEYS.Home,
+  Escape: (player) => player.present(false),
+};
+
+/** Whether the focused control needs this key itself. One that was merely clicked does not. */
+function belongsToControl({ target, key }, tabbed) {
+  const isIn = (selector) => Boolean(target.closest(selector));
+  if (isIn("[role=listbox], [role=combobox][aria-expanded=true]")) return true;
+  if (isIn("input[type=text]:not([role=combobox]), textarea:read-write, [contenteditable]")) return true;
+  if (key === "Escape") return Boolean(document.querySelector("[role=dialog]"));
+  if (key === " ") return tabbed && isIn("button, a, select, summary, [type=checkbox], [role=combobox]");
+  if (!(key in KEYS)) return key === "." && isIn("[type=number]");
+  if (isIn(".cmdp-player")) return tabbed && isIn("select");
+  return isIn("[role=slider], [type=range], [type=number]") || (tabbed && isIn("button, input, select"));
+}
+
+function actionFor(player, key) {
+  if (key === "Escape" && !player.bar.menu.node.hidden) return () => player.bar.menu.show(false);
+  if (key === "Escape" && player.enlarged) return () => player.enlarge(null);
+  const { ownsPage, onPreset } = player.host;
+  const clicker = player.presenting && CLICKER_KEYS;
+  const withControls = onPreset && { ...PRESET_KEYS, ...PIN_KEYS };
+  const [next, previous] = Object.values(PRESET_KEYS);
+  const withNoPicture = { ...PRESET_KEYS, PageDown: next, PageUp: previous };
+  if (!player.ready) return withNoPicture[key];
+  return { ...KEYS, ...withControls, ...(ownsPage && PAGE_KEYS), ...clicker }[key];
+}
+
+function listenForKeys(player, signal) {
+  const options = { capture: true, signal };
+  let tabbed = true;
+  const onPointer = ({ target }) => {
+    tabbed = false;
+    if (!player.bar.tools.contains(target)) player.bar.menu.show(false);
+  };
+  const onKey = (event) => {
+    tabbed ||= event.key === "Tab";
+    const chord = event.ctrlKey || event.metaKey || event.altKey;
+    const action = !chord && player.scope.contains(event.target) && actionFor(player, event.key);
+    if (!action || belongsToControl(event, tabbed)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!tabbed && event.key !== "Escape") player.root.focus({ preventScroll: true });
+    action(player);
+  };
+  window.addEventListener("pointerdown", onPointer, options);
+  window.addEventListener("keydown", onKey, options);
+}
