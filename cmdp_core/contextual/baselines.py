@@ -10,9 +10,9 @@ from cmdp_core.compiling.jit import compiled
 from cmdp_core.contextual.agents import AgentSpec, ContextualLearner, Decision
 from cmdp_core.contextual.ellipsoids import Design, Sets, checked_delta, mean_plus, new_design
 from cmdp_core.contextual.glorl import OptimisticModel
-from cmdp_core.contextual.links import LinkKernel, scores_of_all
+from cmdp_core.contextual.links import LinkKernel
 from cmdp_core.contextual.problem import Problem
-from cmdp_core.contextual.tight import TightSets, tight_reward_sets, tight_sets
+from cmdp_core.contextual.tight import Posterior, tight_methods, tight_reward_sets
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.linalg import combine_rows, extremes
 from cmdp_core.numerics.planning import Plan, Tables, backward_induction, empty_plan
@@ -41,7 +41,7 @@ class ThompsonAgent(NamedTuple):
 
     link: LinkKernel
     design: Design
-    transition_sets: TightSets
+    posterior: Posterior
     reward_sets: Sets
     draws: bool
     model: Tables
@@ -50,11 +50,11 @@ class ThompsonAgent(NamedTuple):
     def plan(self, x: Floats, normals: Floats, decision: Decision) -> None:
         """``normals`` perturb the model if this agent draws, and otherwise break its ties."""
         transitions, rewards = self.model
-        scores_of_all(self.transition_sets.center, x, transitions)
+        self.posterior.mean(x, transitions)
         combine_rows(rewards, x, self.reward_sets.center[0])
         if self.draws:
             self.design.measure(x)
-            self.transition_sets.perturb(self.design, x, normals, transitions)
+            self.posterior.perturb(self.design, x, normals, transitions)
             for pair in range(len(rewards)):
                 jitter = self.design.norm[pair] / 2 * normals[len(transitions), pair]
                 rewards[pair] = min(max(rewards[pair] + jitter, 0.0), 1.0)
@@ -65,7 +65,7 @@ class ThompsonAgent(NamedTuple):
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
         self.design.add(pair, x)
-        self.transition_sets.update(self.design, pair, x, next_state)
+        self.posterior.update(self.design, pair, x, next_state)
         self.reward_sets.update(self.design, pair, x, reward)
 
 
@@ -75,7 +75,7 @@ def _thompson_agent(problem: Problem, *, draws: bool) -> ThompsonAgent:
     return ThompsonAgent(
         link=problem.link_kernel,
         design=new_design(problem.dim, n_pairs, regularizer),
-        transition_sets=tight_sets(problem, *each),
+        posterior=tight_methods(problem.link).posterior(problem, n_pairs, draws),
         reward_sets=tight_reward_sets(problem.dim, *each, problem.reward_distance_squared),
         draws=draws,
         model=Tables(np.zeros((n_states, n_pairs)), np.zeros(n_pairs)),
@@ -91,7 +91,7 @@ def start_greedy(problem: Problem) -> AgentSpec:
 
 @dataclass(frozen=True)
 class PosteriorSampling(ContextualLearner):
-    """Plans each episode on one Gaussian draw around the tight sets' estimates."""
+    """Plans each episode on one Gaussian draw from an approximate posterior."""
 
     label = "Posterior sampling"
     standing = Standing.HEURISTIC

@@ -12,7 +12,7 @@ from cmdp_core.contextual.estimator_base import Estimator, Limits
 from cmdp_core.contextual.links import Link, LinkFunction, checked_link
 from cmdp_core.contextual.ons import newton_sets, paper_reward_sets
 from cmdp_core.contextual.problem import GLM, Problem
-from cmdp_core.contextual.tight import tight_reward_sets, tight_sets
+from cmdp_core.contextual.tight import tight_methods, tight_reward_sets
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 
@@ -145,7 +145,7 @@ class TightONS(TransitionEstimator):
 
     def __init__(self, link: str | LinkFunction, **options: Any) -> None:
         super().__init__(link, **options)
-        self._sets = tight_sets(self.glm, 1, self.regularizer, self.delta)
+        self._sets = tight_methods(self.glm.link).sets(self.glm, 1, self.regularizer, self.delta)
 
 
 class Conversion(TransitionEstimator):

@@ -27,7 +27,7 @@ from cmdp_core.contextual.ellipsoids import (
 from cmdp_core.contextual.ons import newton_sets, paper_reward_sets
 from cmdp_core.contextual.problem import Problem
 from cmdp_core.contextual.simulator import Simulator, Trajectory, roll_out
-from cmdp_core.contextual.tight import tight_reward_sets, tight_sets
+from cmdp_core.contextual.tight import tight_methods, tight_reward_sets
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.numerics.linalg import combine_rows, extremes
@@ -231,7 +231,7 @@ class GLORL(ContextualLearner):
         if self.confidence_set == "tight":
             each = n_pairs, lam, self.delta / (2 * n_pairs)
             rewards = tight_reward_sets(problem.dim, *each, problem.reward_distance_squared)
-            return tight_sets(problem, *each), rewards
+            return tight_methods(problem.link).sets(problem, *each), rewards
         each = n_pairs, lam, self.delta / (2 * n_pairs + problem.n_states * problem.horizon)
         paper_rewards = paper_reward_sets(problem.dim, *each, problem.reward_bound)
         if self.confidence_set == "paper":

@@ -13,14 +13,22 @@ import numpy as np
 from cmdp_core.compiling.jit import compiled
 from cmdp_core.contextual.ellipsoids import Design, Sets, TransitionSets, mean_plus, ridge_step
 from cmdp_core.contextual.links import LINEAR, LOGIT, LinkFunction, scores_of_all
+from cmdp_core.contextual.logistic import laplace_posterior
 from cmdp_core.contextual.problem import GLM, for_each_pair
 from cmdp_core.contextual.tight_logit import tight_logit_sets
 from cmdp_core.numerics.arrays import Floats
 
 
-class TightSets(TransitionSets, Protocol):
+class Posterior(Protocol):
+    """A Gaussian over each pair's weights, for the heuristics."""
+
+    def update(self, design: Design, pair: int, x: Floats, next_state: float, /) -> None: ...
+
+    def mean(self, x: Floats, scores: Floats) -> None:
+        """Fill each pair's scores at x."""
+
     def perturb(self, design: Design, x: Floats, normals: Floats, scores: Floats) -> None:
-        """Read the set as a Gaussian, and add the effect of one draw to each pair's Wx."""
+        """Add the effect of one draw to each pair's scores."""
 
 
 @compiled
@@ -36,8 +44,11 @@ class TightLinearSets(NamedTuple):
             squared += ridge_step(self.center, design, pair, x, i, 1.0 * (i == next_state))
         self.gamma[pair] += squared * design.leverage(x)
 
+    def mean(self, x: Floats, scores: Floats) -> None:
+        scores_of_all(self.center, x, scores)
+
     def perturb(self, design: Design, x: Floats, normals: Floats, scores: Floats) -> None:
-        """The covariance is Z⁻¹/S, and the rows are centred."""
+        """As a ``Posterior``, the covariance is Z⁻¹/S, and the rows are centred."""
         n_states = len(self.center)
         for pair in range(scores.shape[1]):
             mean, deviation = 0.0, design.norm[pair] / math.sqrt(n_states)
@@ -100,16 +111,27 @@ def tight_reward_sets(
     return TightRewardSets(np.full((1, dim, n_pairs), 0.5), np.full(n_pairs, gamma))
 
 
-_BY_LINK: dict[LinkFunction, Callable[[GLM, int, float, float], TightSets]] = {
-    LINEAR: tight_linear_sets,
-    LOGIT: tight_logit_sets,
+def linear_posterior(glm: GLM, n_pairs: int, draws: bool) -> TightLinearSets:
+    return tight_linear_sets(glm, n_pairs, regularizer=1.0, delta=0.1)
+
+
+class TightMethods(NamedTuple):
+    """What is built for a link that has tight sets."""
+
+    sets: Callable[[GLM, int, float, float], TransitionSets]
+    posterior: Callable[[GLM, int, bool], Posterior]
+
+
+_BY_LINK: dict[LinkFunction, TightMethods] = {
+    LINEAR: TightMethods(tight_linear_sets, linear_posterior),
+    LOGIT: TightMethods(tight_logit_sets, laplace_posterior),
 }
 
 
-def tight_sets(glm: GLM, n_pairs: int, regularizer: float, delta: float) -> TightSets:
-    if glm.link not in _BY_LINK:
+def tight_methods(link: LinkFunction) -> TightMethods:
+    if link not in _BY_LINK:
         raise ValueError(
             "The tight sets are proved for the linear and logit links only. With your own link, "
             "use ONS or GLORL(confidence_set='paper')."
         )
-    return _BY_LINK[glm.link](glm, n_pairs, regularizer, delta)
+    return _BY_LINK[link]

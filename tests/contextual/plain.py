@@ -45,40 +45,112 @@ def norm(x, matrix):
     return math.sqrt(x @ np.linalg.solve(matrix, x))
 
 
-class TightLogit:
-    def __init__(self, problem, delta, regularizer=1.0):
-        self.problem, self.center = problem, problem.initial_weights
-        self.matrix = regularizer * np.eye(self.center.size)
-        self.radius_squared = regularizer * problem.distance_squared + 2 * math.log(1 / delta)
+def phi(v):
+    return np.expm1(v) - v
 
-    def widths(self, x):
-        J = np.vstack([np.kron(np.eye(len(self.center)), x), np.zeros(self.center.size)])
-        differences = J[:, None] - J
-        squares = np.einsum("ija,ab,ijb->ij", differences, np.linalg.inv(self.matrix), differences)
-        return J, np.sqrt(max(self.radius_squared, 0) * squares)
+
+def jacobian(x, n_states):
+    """J, which maps the flat weights to all S scores."""
+    return np.kron(np.eye(n_states, n_states - 1), x)
+
+
+def spread(q):
+    return np.diag(q) - np.outer(q, q) / q.sum()
+
+
+def lower_curvature(p, floors):
+    """G of the lemma in the docs."""
+    fall = np.maximum(np.log(p / floors), math.log(1.0001))
+    return 2 * spread(p * phi(-fall) / fall**2)
+
+
+def root_bound(p, shape, values):
+    """The root c, by a general solver. ``shape`` is C."""
+    slope, offsets = p * (values - p @ values), np.eye(len(p)) - p
+    start = p @ values + math.sqrt(max(slope @ shape @ slope, 0))
+    bends = p * phi(np.sqrt(np.maximum(np.einsum("ij,jk,ik->i", offsets, shape, offsets), 0)))
+
+    def excess(c):
+        return start + bends @ np.maximum(values - c, 0) - c
+
+    return brentq(excess, start - 1, max(start, values.max()) + 1, xtol=1e-14)
+
+
+class Newton:
+    def __init__(self, problem, regularizer, share=1.0):
+        self.problem, self.regularizer, self.share = problem, regularizer, share
+        self.center = problem.initial_weights
+        self.hessian = regularizer * np.eye(self.center.size)
+
+    def step(self, samples, gradient=0.0):
+        for x, y in samples:
+            J, p = jacobian(x, self.problem.n_states), mean("logit", self.center, x)
+            self.hessian = self.hessian + self.share * J.T @ spread(p) @ J
+            gradient = gradient + J.T @ p - J[y]
+        step = np.linalg.solve(self.hessian, gradient).reshape(self.center.shape)
+        self.center = self.center - step / max(1, np.abs(step).max())
 
     def update(self, x, y):
-        (J, width), n, w = self.widths(x), self.problem.n_states, self.center.ravel()
-        L = np.append(np.full(n - 1, self.problem.norm_bound * np.linalg.norm(x)), 0)
-        z = np.clip(J @ w, -L, L)
-        e, p = J @ w - z, softmax(z)
-        g = p - np.eye(n)[y]
-        spans = np.minimum(e[:, None] - e + width, (L - z)[:, None] + L + z)
-        s = spans[~np.eye(n, dtype=bool)].max()
-        G = (1 if s < 1e-6 else 2 * (math.expm1(-s) + s) / s**2) * (np.diag(p) - np.outer(p, p))
-        self.matrix, v = self.matrix + J.T @ G @ J, J.T @ (g + G @ e)
-        self.center = self.center - np.linalg.solve(self.matrix, v).reshape(self.center.shape)
-        self.radius_squared += norm(v, self.matrix) ** 2 - 2 * g @ e - e @ G @ e
+        self.step([(x, y)])
+
+    def replay(self, samples):
+        self.hessian = self.regularizer * np.eye(self.center.size)
+        self.step(samples, self.regularizer * self.center.ravel())
+
+
+class TightLogit:
+    """The set is wᵀAw + 2bᵀw + c ≤ budget, and its square is completed afresh each time."""
+
+    def __init__(self, problem, delta, regularizer=1.0):
+        self.problem, self.samples, size = problem, [], problem.n_rows * problem.dim
+        lam = regularizer * size / problem.distance_squared
+        self.forecaster, self.prior = Newton(problem, lam), (lam * np.eye(size), np.zeros(size), 0)
+        self.budget = lam * problem.distance_squared + 2 * math.log(1 / delta)
+        self.complete_square(*self.prior)
+
+    def complete_square(self, A, b, c):
+        self.form, w = (A, b, c), -np.linalg.solve(A, b)
+        self.matrix, self.radius_squared = A, self.budget - c - b @ w
+        self.center = w.reshape(-1, self.problem.dim)
+
+    def limits(self, x):
+        return np.append([self.problem.norm_bound * np.linalg.norm(x)] * self.problem.n_rows, 0)
+
+    def box(self, x):
+        """C, and the least and the most that each true probability can be."""
+        J, L = jacobian(x, self.problem.n_states), self.limits(x)
+        C = max(self.radius_squared, 0) * J @ np.linalg.solve(self.matrix, J.T)
+        widths = np.sqrt(np.maximum(np.add.outer(np.diag(C), np.diag(C)) - 2 * C, 0))
+        z = J @ self.center.ravel()
+        odds = np.exp(np.minimum(z - z[:, None] + widths, L + L[:, None]))  # of j against i
+        return C, 1 / odds.sum(1), 1 / (1 / odds).sum(0)
+
+    def quadratic(self, x, y):
+        """A, b and c of a lower bound on twice this sample's loss; and the forecast's loss."""
+        J, L = jacobian(x, self.problem.n_states), self.limits(x)
+        z = np.clip(J @ self.forecaster.center.ravel(), -L, L)
+        p = softmax(z)
+        g, G, loss = p - np.eye(len(p))[y], lower_curvature(p, self.box(x)[1]), -math.log(p[y])
+        return (J.T @ G @ J, J.T @ (g - G @ z), 2 * loss - 2 * g @ z + z @ G @ z), loss
+
+    def update(self, x, y):
+        parts, loss = self.quadratic(x, y)
+        self.budget += 2 * loss
+        self.complete_square(*map(sum, zip(self.form, parts, strict=True)))
+        self.forecaster.update(x, y)
+        self.samples.append((x, y))
+        n = len(self.samples)
+        if n.bit_count() == 1 and self.center.size / 2 <= n <= 1024:
+            self.forecaster.replay(self.samples)
+            parts = [self.quadratic(*sample)[0] for sample in self.samples]
+            self.complete_square(*map(sum, zip(self.prior, *parts, strict=True)))
 
     def upper(self, x, values):
-        (J, width), p = self.widths(x), mean("logit", self.center, x)
-        slope = norm(J.T @ (p * (values - p @ values)), self.matrix)
-        taylor = p @ values + math.sqrt(max(self.radius_squared, 0)) * slope
-        taylor += np.ptp(values) * width.max() ** 2 / 8
-        q, high = p / (np.exp(width) @ p), p / (np.exp(-width) @ p)
+        C, q, high = self.box(x)
         for i in np.argsort(-values):
             q[i] += min(high[i] - q[i], 1 - q.sum())
-        return min(taylor, q @ values)
+        root = root_bound(mean("logit", self.center, x), C, values)
+        return values[0] if np.ptp(values) == 0 else min(root, q @ values)
 
 
 class TightLogitGLORL(listings.TightGLORL):

@@ -22,6 +22,11 @@ class Greedy:
         self.update = self.glorl.update
         for rewards in self.glorl.reward_sets.values():
             rewards.center[:] = self.first_guess
+        if problem.link == "logit":
+            self.glorl.sets = {pair: self.newton() for pair in self.glorl.sets}
+
+    def newton(self):
+        return plain.Newton(self.p, 1.0, share=0.15)
 
     def model(self, x):
         P = [plain.mean(self.p.link, each.center, x) for each in self.glorl.sets.values()]
@@ -39,6 +44,9 @@ class Greedy:
 class Sampling(Greedy):
     first_guess = 0.5
 
+    def newton(self):
+        return plain.Newton(self.p, self.p.n_rows * self.p.dim / self.p.distance_squared)
+
     def model(self, x):
         S, P, r = self.p.n_states, [], []
         noise = self.rng.standard_normal((S + 1, self.p.n_pairs)).T
@@ -49,8 +57,8 @@ class Sampling(Greedy):
                     sets.center @ x + plain.norm(x, sets.matrix) / S**0.5 * (z[:S] - z[:S].mean())
                 )
             else:
-                J = sets.widths(x)[0][:-1]
-                shake = np.linalg.cholesky(J @ np.linalg.solve(sets.matrix, J.T)) @ z[: S - 1]
+                J = plain.jacobian(x, S)[:-1]
+                shake = np.linalg.cholesky(J @ np.linalg.solve(sets.hessian, J.T)) @ z[: S - 1]
                 P.append(plain.softmax(np.append(sets.center @ x + shake, 0)))
             r.append(rewards.center @ x + plain.norm(x, rewards.matrix) / 2 * z[S])
         return np.array(P), np.clip(r, 0, 1), np.zeros(self.shape)

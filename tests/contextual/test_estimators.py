@@ -65,19 +65,6 @@ def test_each_recursion_matches_its_listing(link, kind, n_states, dim):
         assert ratio[0] == pytest.approx(distance_squared / twin.radius_squared, rel=1e-5)
 
 
-def test_the_tight_logit_set_with_clipped_scores_matches_its_plain_version():
-    estimator = cc.TightONS("logit", n_states=3, dim=2, norm_bound=0.3, regularizer=0.1)
-    twin, rng = plain.TightLogit(estimator.glm, 0.1, 0.1), np.random.default_rng(0)
-    clipped = 0
-    for x, y in zip(rng.uniform(-0.7, 0.7, (80, 2)), rng.integers(3, size=80), strict=True):
-        clipped += np.abs(twin.center @ x).max() > 0.3 * np.linalg.norm(x)
-        estimator.update(x, y)
-        twin.update(x, y)
-    assert clipped > 20
-    assert estimator.center == pytest.approx(twin.center)
-    assert estimator.radius_squared == pytest.approx(twin.radius_squared)
-
-
 @both_links
 @pytest.mark.parametrize("kind", [cc.ONS, cc.TightONS, cc.Conversion])
 def test_each_set_covers_throughout_in_nine_runs_of_ten(link, kind):

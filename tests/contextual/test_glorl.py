@@ -63,7 +63,7 @@ def test_the_listing_gives_the_same_frames(link, kind):
 
 RIVER_TABLE = {  # mean regret after 10,000 episodes, from an independent implementation
     "linear": [189, 91, 6000, 11_566, 14_387, 16_813],
-    "logit": [591, 117, 2300, 8403, 13_611, 13_636],
+    "logit": [351, 104, 2300, 8403, 13_611, 13_636],
 }
 
 
@@ -79,7 +79,7 @@ def test_mean_regret_on_the_default_river(link):
         cc.Uniform(),
     ]
     regrets = cc.race(cc.river(link), learners, episodes=10_000, seeds=range(20))[..., -1]
-    assert regrets[0].mean() < {"linear": 250, "logit": 750}[link]
+    assert regrets[0].mean() < {"linear": 250, "logit": 390}[link]
     error_of_difference = regrets.std(1, ddof=1) * np.sqrt(2 / 20)
     assert np.all(np.abs(regrets.mean(1) - RIVER_TABLE[link]) < 3 * error_of_difference)
 
