@@ -4,6 +4,8 @@ Any coordinate or option may be a track (``each`` or ``upto``). A trace with a `
 legend. Further keywords go to Plotly as they are, such as ``visible=each(flags)``.
 """
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -207,8 +209,18 @@ def heatmap(
         "ygap": int(rows <= 30),
     }
     if text is not None:
-        trace |= {"text": compact(text), "texttemplate": "%{text}"}
+        room = needs(np.ravel(whole(text)), lines=1)
+        trace |= {"text": compact(text), "texttemplate": "%{text}", "meta": room}
     return [trace | plotly]
+
+
+def needs(texts: Iterable[Any], lines: int) -> dict[str, Any]:
+    """A trace's ``meta``, by which the player shrinks its text until it fits one unit of each axis.
+
+    ``needs`` is the length of those units, in ems, at which the trace has its full size.
+    """
+    longest = max(len(re.sub("<[^>]*>", "", str(text))) for text in {*texts})
+    return {"needs": [0.52 * longest + 0.3, 1.15 * lines]}
 
 
 def _colour_limits(values: Floats) -> tuple[float, float]:

@@ -72,6 +72,7 @@ class Panel:
     badge: Words = ""  # a word in the corner, such as the zoom
     width: float = 1.0  # its share of the row
     layout: Mapping[str, Any] = field(default_factory=dict)  # more for Plotly
+    numbers: Mapping[str, Any] | None = None  # the CSV's columns, where points are only a drawing
 
     def flat_traces(self) -> list[dict[str, Any]]:
         return list(_flatten(self.traces))

@@ -1,6 +1,8 @@
 """The numbers that a scene draws, as one table."""
 
+import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,11 @@ def tidy(panels: Sequence[Panel | Table], n_frames: int) -> pd.DataFrame:
             rows = pd.DataFrame(list(panel.rows), columns=list(panel.columns))
             parts.append(rows.assign(panel=panel.title))
             continue
+        if panel.numbers is not None:
+            columns = np.broadcast_arrays(*panel.numbers.values())
+            rows = pd.DataFrame(dict(zip(panel.numbers, map(np.ravel, columns), strict=True)))
+            parts.append(rows.assign(panel=panel.title))
+            continue
         for index, trace in enumerate(panel.flat_traces()):
             meta = trace.get("meta", {})
             series = meta.get("series") or trace.get("name") or f"trace {index}"
@@ -25,8 +32,21 @@ def tidy(panels: Sequence[Panel | Table], n_frames: int) -> pd.DataFrame:
                 points = _points(trace, n_frames)
                 parts.append(points.assign(panel=panel.title, series=series))
     table = pd.concat(parts, ignore_index=True)
+    for name in table.select_dtypes(exclude="number"):
+        table[name] = table[name].map(cache(_plain))
+    if "frame" in table:
+        table["frame"] = table["frame"].astype("Int64")
     first = [name for name in ("panel", "series", "frame", "x", "y", "z") if name in table]
     return table[first + [name for name in table if name not in first]]
+
+
+def _plain(cell: Any) -> Any:
+    """Text with no markup: w<sub>1</sub> is w_1, and Σ<sup>−1</sup> is Σ^−1."""
+    if not isinstance(cell, str):
+        return cell
+    for tag, mark in ("<sub>", "_"), ("<sup>", "^"), ("<br>", " "):
+        cell = cell.replace(tag, mark)
+    return re.sub("</?(sub|sup|b|i)>|\N{WORD JOINER}", "", cell)
 
 
 def _points(trace: dict[str, Any], n_frames: int) -> pd.DataFrame:
