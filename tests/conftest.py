@@ -46,7 +46,10 @@ def page(browser):
 
     def on_console(message):
         # On a link to a page, Streamlit first looks for its server under that page's path.
-        if message.type == "error" and "/_stcore/" not in message.location["url"]:
+        # It also knocks while a server restarts, and a reopened notebook misses its widgets.
+        expected = "/_stcore/", "widget model not found"
+        said = message.text + message.location["url"]
+        if message.type == "error" and not any(words in said for words in expected):
             faults.append(f"{message.text} ({message.location['url']})")
 
     context = browser.new_context(viewport={"width": 1280, "height": 720})
@@ -60,29 +63,43 @@ def page(browser):
 
 @pytest.fixture(scope="session")
 def serve(tmp_path_factory):
-    """``serve(arguments)`` runs Python until the tests end, on a free "{port}". Gives its URL."""
+    """``serve(arguments)`` runs Python until the tests end, on a free "{port}". Gives its URL.
+
+    ``serve.restart(url)`` ends that process, and starts it again.
+    """
+    stacks, commands = {}, {}
 
     @contextmanager
-    def running(arguments, env):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        command = [sys.executable, *(str(part).replace("{port}", str(port)) for part in arguments)]
+    def running(url, command, env):
         paths = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, ROOT / "app", ROOT / "tests"]))}
         log = tmp_path_factory.mktemp("server") / "log.txt"
         with log.open("w") as output:
             options = {"stdout": output, "stderr": output, "env": os.environ | paths | env}
             process = subprocess.Popen(command, **options)
         try:
-            yield wait_for_server(f"http://127.0.0.1:{port}", process, log)
+            yield wait_for_server(url, process, log)
         finally:
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(10)
             process.kill()
 
-    with ExitStack() as stack:
-        yield lambda arguments, **env: stack.enter_context(running(arguments, env))
+    def restart(url):
+        stacks[url].close()
+        return stacks[url].enter_context(running(url, *commands[url]))
+
+    def start(arguments, **env):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+        url = f"http://127.0.0.1:{port}"
+        command = [sys.executable, *(str(part).replace("{port}", str(port)) for part in arguments)]
+        stacks[url], commands[url] = everything.enter_context(ExitStack()), (command, env)
+        return restart(url)
+
+    start.restart = restart
+    with ExitStack() as everything:
+        yield start
 
 
 def wait_for_server(url, process, log):

@@ -55,8 +55,8 @@ class Visitor:
                 controls[getattr(element, kind).label] = getattr(element, kind)
             elif kind == "text":
                 shown = element.text.body
-            elif kind == "bidi_component" and b'"scene"' in element.bidi_component.bytes:
-                shown = json.loads(element.bidi_component.bytes)
+            elif kind == "bidi_component":
+                shown = json.loads(element.bidi_component.bytes).get("picture") or shown
         if reply.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:  # and not only a fragment
             self.controls = controls
         return shown

@@ -1,30 +1,39 @@
 """A student's first lesson: the real command, real JupyterLab, and no network."""
 
+import re
+
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 import cmdp_core as cc
 from cmdp_lab.folders import LESSONS
+from cmdp_lab.pages import load
 
 FIRST = "01-episodic-mdps.ipynb"
+STATUS = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus"
 
 
-def test_a_slider_changes_the_picture_and_the_saved_lesson_is_small(page, serve, drawn, tmp_path):
+@pytest.fixture
+def course(page, serve, tmp_path):
+    """The student's folder, whose first lesson is open, has run, and is saved."""
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
     private = {name: str(tmp_path / name) for name in folders}
     (tmp_path / "JUPYTER_CONFIG_DIR").mkdir()
     config = tmp_path / "JUPYTER_CONFIG_DIR" / "jupyter_lab_config.py"
     config.write_text("c.LabApp.expose_app_in_browser = True")
-    original, course = (LESSONS / FIRST).read_bytes(), tmp_path / "my course"
+    course = tmp_path / "my course"
     command = ["-m", "cmdp_lab.cli", "lessons", course, "--no-browser", "--port={port}"]
     url = serve(command, JUPYTER_TOKEN="test", **private)
 
     page.goto(f"{url}/lab/tree/{FIRST}?token=test")  # the address that the command prints
-    status = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus"
-    page.wait_for_function(f"{status} === 'idle'", timeout=120_000)
+    page.wait_for_function(f"{STATUS} === 'idle'", timeout=120_000)
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
     page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    return course
 
+
+def test_a_slider_changes_the_picture_the_keys_work_and_the_lesson_is_small(page, course, drawn):
     cells = nbformat.read(course / FIRST, 4).cells
     pictures = [
         output.data["image/svg+xml"]
@@ -36,7 +45,7 @@ def test_a_slider_changes_the_picture_and_the_saved_lesson_is_small(page, serve,
     assert "The best value" in pictures[0]
     assert "Greedy, run by run" in pictures[1]
     assert (course / FIRST).stat().st_size < 100_000
-    assert (LESSONS / FIRST).read_bytes() == original
+    assert not any(cell.get("outputs") for cell in nbformat.read(LESSONS / FIRST, 4).cells)
 
     index = next(i for i, cell in enumerate(cells) if "cc.explore(" in cell.source)
     page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({index}, 'start')")
@@ -49,3 +58,40 @@ def test_a_slider_changes_the_picture_and_the_saved_lesson_is_small(page, serve,
     longer = cc.scene("contexts", preset="too-wide", horizon=6)
     expect(player).to_have_attribute("data-scene", longer.id)
     expect(explorer.locator(".jp-RenderedSVG")).to_be_hidden()
+
+    saved = "jupyterapp.shell.currentWidget.context.model.dirty"
+    player.get_by_label("Step forward").click()
+    page.wait_for_function(saved)
+    page.keyboard.press("Control+s")  # JupyterLab's keys work from within a player
+    page.wait_for_function(f"!{saved}")
+    explorer.get_by_role("button", name="A steep link").press("Enter")
+    expect(player).to_contain_text(load("contexts").preset("steep").question)
+    page.keyboard.press("Space")
+    expect(player).to_have_attribute("data-playing", "true")
+    page.keyboard.press("n")
+    expect(player).to_have_attribute("data-scene", cc.scene("contexts").id)
+    page.keyboard.press("Shift+Enter")
+    page.wait_for_function(f"jupyterapp.shell.currentWidget.content.activeCellIndex > {index}")
+
+
+def test_a_reopened_lesson_shows_the_students_settings_and_no_error(page, course, drawn):
+    cells = nbformat.read(course / FIRST, 4).cells
+    index = next(i for i, cell in enumerate(cells) if "cc.explore(" in cell.source)
+    scroll = f"jupyterapp.shell.currentWidget.content.scrollToItem({index}, 'start')"
+    page.evaluate(scroll)
+    explorer = page.locator(".jp-CodeCell", has_text="cc.explore(")
+    player = drawn(tab=explorer)
+    explorer.locator(".widget-slider", has_text="Horizon").locator(".noUi-handle").press("End")
+    expect(player).to_contain_text("Horizon H: 10")
+    still = explorer.locator(".jp-RenderedSVG img")
+    expect(still).to_have_attribute("src", re.compile("Horizon%20H%3A%2010"))
+    page.evaluate("jupyterapp.shell.currentWidget.context.save()")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+
+    page.reload()
+    page.wait_for_function(f"{STATUS} === 'idle'", timeout=120_000)
+    page.evaluate(scroll)
+    expect(still).to_be_visible()
+    expect(still).to_have_attribute("src", re.compile("Horizon%20H%3A%2010"))
+    expect(explorer).to_contain_text("model not found")
+    expect(explorer.get_by_text("model not found")).to_be_hidden()

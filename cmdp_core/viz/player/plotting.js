@@ -25,9 +25,9 @@ const SMALLEST_TEXT = 8;
 /** Shrink the marks and text of a trace for which a unit of either axis is shorter than it `needs`. */
 function shrinkToFit(trace, { xaxis, yaxis, width, height, margin }, look) {
   if (!trace.meta?.needs) return;
-  const isGrid = trace.type === "heatmap"; // its units are cells, and its colour bar takes room
-  const units = isGrid ? [trace.x.length, trace.y.length] : [xaxis, yaxis].map(({ range }) => range[1] - range[0]);
-  const bar = isGrid && trace.showscale !== false ? 3.5 * look.size : 0;
+  const span = ({ range }, cells) => (range ? Math.abs(range[1] - range[0]) : cells.length);
+  const units = [span(xaxis, trace.x), span(yaxis, trace.y)];
+  const bar = trace.type === "heatmap" ? 3.5 * look.size : 0; // for its colours
   let pixels = [width - margin.l - margin.r - bar, height - margin.t - margin.b].map((all, i) => all / units[i]);
   if (yaxis.scaleanchor) pixels = pixels.map(() => Math.min(...pixels));
   const scale = Math.min(1, ...trace.meta.needs.map((ems, i) => pixels[i] / (ems * look.size)));

@@ -46,6 +46,11 @@ function writeAddress(now) {
 function followClick({ target }) {
   if (target.closest("[data-testid=stSidebarNavLink]")) {
     document.querySelector("[data-testid=stSidebarCollapseButton] button")?.click();
+  } else if (target.closest("[data-testid=stPopoverButton]")) {
+    requestAnimationFrame(() => {
+      const body = document.querySelector("[data-testid=stPopoverBody]");
+      if (body) Object.assign(body, { tabIndex: -1 }).focus({ preventScroll: true });
+    });
   }
 }
 

@@ -15,30 +15,40 @@ ARC_POINTS = 21
 FAINTEST = 0.005
 """A move with a smaller chance would be labelled 0.00, and gets no edge."""
 
+_SHRINKS = {"needs": [4.6, 3.2]}
+"""The ems that a unit of each axis needs. In a smaller panel the player shrinks the marks."""
+
 
 def graph_panel(env: ContextualMDP, laws: Floats, actions: Ints, **words: Any) -> Panel:
     """Edges as wide as ``laws`` (F, S, S), in the colours of the ``actions`` (F, S) behind them."""
-    states, traces = np.arange(env.n_states), []
+    states, names = np.arange(env.n_states), np.array(env.state_names)
     hues = np.array([color(series(a)) for a in range(env.n_actions)])[actions]
-    for start, end in np.ndindex(env.n_states, env.n_states):
-        if laws[:, start, end].max() >= FAINTEST:
-            traces += _edge(start, end, laws[:, start, end], hues[:, start], env.n_states)
-    size, level = min(88, 390 // env.n_states), np.zeros(env.n_states)
-    nodes = draw.markers(states, level, "text", size=size, hoverinfo="skip", cliponaxis=False)
-    nodes[0]["marker"] |= {
-        "color": "@paper",
-        "opacity": 1,
-        "line": {"color": each(hues), "width": 3},
+    moves = np.argwhere(laws.max(axis=0) >= FAINTEST).tolist()
+    traces = [_edge(s, t, laws[:, s, t], hues[:, s], env.n_states) for s, t in moves]
+    nodes = draw.markers(states, 0 * states, "text", size=34, hoverinfo="skip", meta=_SHRINKS)
+    ring = {"color": each(hues), "width": 3}
+    nodes[0]["marker"] |= {"color": "@paper", "opacity": 1, "line": ring}
+    heights = np.concatenate([[-0.3, 0.6], *(_arc(s, t)[1] for s, t in moves)])
+    bottom, top = heights.min() - 0.25, heights.max() + 0.1
+    taken = np.array(env.action_names)[actions]
+    under = np.strings.add(np.strings.add(names, "<br><b>"), np.strings.add(taken, "</b>"))
+    fits = draw.needs([*env.state_names, *env.action_names], lines=0) | {"ornament": True}
+    level = np.full(env.n_states, bottom)
+    below: dict[str, Any] = {"textposition": "bottom center", "cliponaxis": False, "meta": fits}
+    traces += [nodes, draw.labels(states, level, each(under), **below)]
+    traces += [draw.key(series(a), name) for a, name in enumerate(env.action_names)]
+    numbers = {
+        "series": "chance",
+        "frame": np.arange(len(laws))[:, None, None],
+        "state": names[:, None],
+        "action": taken[..., None],
+        "next state": names,
+        "y": laws,
     }
-    taken = np.array([f"<b>{name}</b>" for name in env.action_names])[actions]
-    traces += nodes + draw.labels(states, level, env.state_names, textposition="top center")
-    traces += draw.labels(states, level, each(taken), textposition="bottom center")
-    for a, name in enumerate(env.action_names):
-        traces += draw.key(series(a), name)
-    height = _arc(0, env.n_states - 1)[1].max() * 1.12 + 0.1
-    x = Axis(hidden=True, range=(-0.45, env.n_states - 0.55))
-    y = Axis(hidden=True, range=(-height, max(height, 0.85)))
-    return Panel("The MDP at this context", traces, x=x, y=y, **words)
+    x = Axis(hidden=True, range=(-0.5, env.n_states - 0.5))
+    y = Axis(hidden=True, range=(bottom, top))
+    room = {"margin": {"l": 0, "r": 0, "t": 26, "b": 56}}  # for the words above and below
+    return Panel("The MDP at this context", traces, x=x, y=y, numbers=numbers, layout=room, **words)
 
 
 def _arc(start: int, end: int) -> tuple[Floats, Floats]:
@@ -47,7 +57,7 @@ def _arc(start: int, end: int) -> tuple[Floats, Floats]:
     if start == end:
         return start - 0.15 * np.sin(2 * turn), 0.62 * np.sin(turn) ** 2
     distance = abs(end - start)
-    height = 0.3 if distance == 1 else 0.45 + 0.25 * distance
+    height = 0.3 if distance == 1 else 0.7 + 0.25 * distance
     across = np.linspace(0, 1, ARC_POINTS) if distance == 1 else (1 - np.cos(turn)) / 2
     return start + (end - start) * across, np.sign(end - start) * height * np.sin(turn)
 
@@ -56,7 +66,7 @@ def _edge(start: int, end: int, chance: Floats, hue: Any, n_states: int) -> list
     (x, y), top = _arc(start, end), ARC_POINTS // 2
     look: dict[str, Any] = {"visible": each(chance >= FAINTEST), "hoverinfo": "skip"}
     name = {"series": f"{start} to {end}"}
-    (arc,) = draw.line(x, y, "text", width=each(12 * chance), meta=name, **look)
+    (arc,) = draw.line(x, y, "text", width=each(12 * chance), meta=name | _SHRINKS, **look)
     arc["line"]["color"] = each(hue)
     pointing = "triangle-right" if end >= start else "triangle-left"
     labelled = chance >= (FAINTEST if n_states <= 3 else 0.1)
@@ -69,7 +79,8 @@ def _edge(start: int, end: int, chance: Floats, hue: Any, n_states: int) -> list
         colors=each(hue),
         text=each([[f"{p:.2f}" * bool(shown)] for p, shown in zip(chance, labelled, strict=True)]),
         textposition="top center" if end >= start else "bottom center",
-        meta={"ornament": True},
+        meta=_SHRINKS,
+        cliponaxis=False,
         **look,
     )
     return [arc, *head]
@@ -109,4 +120,11 @@ def policy_panel(
         "step", range=(0.6, env.horizon + 1), ticks={h: str(h) for h in range(1, env.horizon + 1)}
     )
     y = Axis(range=(-0.4, env.n_states - 0.6), ticks=dict(enumerate(env.state_names)))
-    return Panel(title, traces, x=x, y=y, **words)
+    numbers = {
+        "series": "policy",
+        "frame": frame,
+        "step": step + 1,
+        "state": np.array(env.state_names)[state],
+        "action": np.array(env.action_names)[actions],
+    } | ({} if wrong is None else {"optimal": ~wrong.reshape(state.shape)})
+    return Panel(title, traces, x=x, y=y, numbers=numbers, **words)
