@@ -13,12 +13,11 @@ from cmdp_core.viz.still import still
 EMBED_SETTING = "CMDP_LAB_EMBED"
 """Set in a kernel's environment, it makes every player an ``offline.embed``, for a static site."""
 
-_VIEW = "application/vnd.jupyter.widget-view+json"
-_WITH_NO_KERNEL = f"""<style class="cmdp-style">
+_WITH_NO_KERNEL = """<style class="cmdp-style">
 .jp-OutputArea-child:has(.cmdp-style),
-.jp-OutputArea-child:has(> [data-mime-type="{_VIEW}"]):has(+ * + * .cmdp-style):not(:has(.lm-Widget .lm-Widget))
-{{ display: none; }}
-</style>"""  # noqa: E501
+.jp-OutputArea-child:has(> .jupyter-widgets):not(:has(.jupyter-widgets *)):has(+ * + * .cmdp-style)
+{ display: none; }
+</style>"""
 """A reopened notebook has lost its widgets. This hides their error, and leaves the still."""
 
 
@@ -47,7 +46,7 @@ class PlayerWidget(anywidget.AnyWidget):
             display({"text/html": offline.embed(self._message)}, raw=True)
             return
         view = {"version_major": 2, "version_minor": 0, "model_id": (inside or self).model_id}
-        display({_VIEW: view, "text/plain": words}, raw=True)
+        display({"application/vnd.jupyter.widget-view+json": view, "text/plain": words}, raw=True)
         self._stills.append(DisplayHandle())
         self._stills[-1].display(_still(last_frame), raw=True)
         display({"text/html": _WITH_NO_KERNEL, "text/plain": ""}, raw=True)

@@ -64,12 +64,12 @@ def test_a_slider_changes_the_picture_the_keys_work_and_the_lesson_is_small(page
     page.wait_for_function(saved)
     page.keyboard.press("Control+s")  # JupyterLab's keys work from within a player
     page.wait_for_function(f"!{saved}")
-    explorer.get_by_role("button", name="A steep link").press("Enter")
-    expect(player).to_contain_text(load("contexts").preset("steep").question)
+    explorer.get_by_role("button", name="Strokes swap").press("Enter")
+    expect(player).to_contain_text(load("contexts").preset("river").question)
     page.keyboard.press("Space")
     expect(player).to_have_attribute("data-playing", "true")
     page.keyboard.press("n")
-    expect(player).to_have_attribute("data-scene", cc.scene("contexts").id)
+    expect(player).to_have_attribute("data-scene", cc.scene("contexts", preset="too-wide").id)
     page.keyboard.press("Shift+Enter")
     page.wait_for_function(f"jupyterapp.shell.currentWidget.content.activeCellIndex > {index}")
 

@@ -96,12 +96,10 @@ def own_url(serve_app):
 
 
 def restart(page, serve, url):
-    app = page.get_by_test_id("stApp")
-    old = page.locator(".st-key-cmdp-controls [class*=st-key-]").first.get_attribute("class")
+    """Returns as soon as the browser has found the new server, which may not have answered yet."""
     serve.restart(url)
+    app = page.get_by_test_id("stApp")
     expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=90_000)
-    controls = page.locator(".st-key-cmdp-controls [class*=st-key-]").first
-    expect(controls).not_to_have_class(old, timeout=90_000)
 
 
 def test_a_random_walk(page, serve, own_url, drawn):
@@ -129,12 +127,14 @@ def test_a_random_walk(page, serve, own_url, drawn):
             page.get_by_role("button", name="New seed").click()
             values = values | {"seed": values["seed"] + 1}
         elif move in ("k", "key"):
-            page.keyboard.press("k" if move == "k" else rng.choice(["End", "Home", "ArrowRight"]))
+            key = "k" if move == "k" else rng.choice(["End", "Home", "ArrowRight"])
+            page.get_by_test_id("player").press(key)
         elif move == "reload":
             page.reload()
             last_preset = ""
         elif move == "restart":
             restart(page, serve, own_url)
+            expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
             last_preset = ""
         elif move in ("page", "back"):
             other = rng.choice([key for key in LIGHT_PAGES if key != topic.key])

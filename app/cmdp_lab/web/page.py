@@ -33,13 +33,16 @@ def show(topic: Topic) -> None:
     st.set_page_config(page_title=f"{topic.title} · CMDP Lab")
     st.html(_STYLE)
     visitor.header = None  # until this run has finished, and swept away the last one's controls
-    _component(
+    sent = _component(
         key="cmdp-address",
         data=_packed(_address(topic, visitor) | {"present": visitor.present}),
         on_address_change=partial(_on_trigger, topic, visitor, "address"),
         on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
         on_open_change=partial(_on_trigger, topic, visitor, "open"),
     )
+    if (address := sent.get("address")) and address.get("visitor", visitor.name) != visitor.name:
+        visitor.resume(topic, _query_of(address), str(address["visitor"]), int(address["cue"]))
+        st.rerun()  # here, and not in a callback: a new session has none yet
     _header(topic, visitor)
     _picture(topic, visitor)
     visitor.header = reruns.header_of(topic, visitor.values)
@@ -122,9 +125,7 @@ def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:
         visitor.step_preset(topic, int(value))
     elif name == "open":
         visitor.change(topic, **value)
-    elif "visitor" in value:
-        visitor.resume(topic, _query_of(value), str(value["visitor"]), int(value["cue"]))
-    else:
+    elif "visitor" not in value:  # Back or Forward
         visitor.arrive(topic, _query_of(value))
 
 

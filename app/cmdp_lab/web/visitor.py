@@ -55,10 +55,12 @@ class Visitor:
         self.notices = notices
 
     def resume(self, topic: Topic, query: Mapping[str, str], name: str, cue: int) -> None:
-        """Carry on with a tab whose connection was lost. Its player keeps its place."""
-        if name != self.name:
-            self.arrive(topic, query)
-            self.name, self.cue["id"] = name, cue
+        """Carry on with a tab that the server has forgotten. Its player keeps its place.
+
+        Streamlit opens the new session on the link that the tab first had, not on its address.
+        """
+        self.arrive(topic, query)
+        self.name, self.cue["id"] = name, cue
 
     def fall_back(self, topic: Topic) -> bool:
         """After a refusal, drop what came from other pages. Was there any?"""

@@ -26,6 +26,7 @@ function isHere() {
 }
 
 function remind() {
+  document.body.classList.add("cmdp-resuming");
   tab.send("address", { query: location.search, visitor: tab.data.visitor, cue: tab.data.cue.id });
 }
 
@@ -69,6 +70,7 @@ export default function ({ data: bytes, parentElement: parent, setTriggerValue }
   } else {
     Object.assign(tab, { data, path: location.pathname });
     if (data.present && !("picture" in data)) document.body.classList.add("cmdp-presenting");
+    if ("picture" in data) document.body.classList.remove("cmdp-resuming");
     writeAddress(true);
     if ("picture" in data) loaded.then(() => parent.isConnected && show(parent, data));
   }

@@ -25,7 +25,7 @@ def graph_panel(env: ContextualMDP, laws: Floats, actions: Ints, **words: Any) -
     hues = np.array([color(series(a)) for a in range(env.n_actions)])[actions]
     moves = np.argwhere(laws.max(axis=0) >= FAINTEST).tolist()
     traces = [_edge(s, t, laws[:, s, t], hues[:, s], env.n_states) for s, t in moves]
-    nodes = draw.markers(states, 0 * states, "text", size=34, hoverinfo="skip", meta=_SHRINKS)
+    nodes = draw.markers(states, 0 * states, "text", size=30, hoverinfo="skip", meta=_SHRINKS)
     ring = {"color": each(hues), "width": 3}
     nodes[0]["marker"] |= {"color": "@paper", "opacity": 1, "line": ring}
     heights = np.concatenate([[-0.3, 0.6], *(_arc(s, t)[1] for s, t in moves)])
@@ -33,7 +33,7 @@ def graph_panel(env: ContextualMDP, laws: Floats, actions: Ints, **words: Any) -
     taken = np.array(env.action_names)[actions]
     under = np.strings.add(np.strings.add(names, "<br><b>"), np.strings.add(taken, "</b>"))
     fits = draw.needs([*env.state_names, *env.action_names], lines=0) | {"ornament": True}
-    level = np.full(env.n_states, bottom)
+    level = np.full(env.n_states, bottom + 0.01)
     below: dict[str, Any] = {"textposition": "bottom center", "cliponaxis": False, "meta": fits}
     traces += [nodes, draw.labels(states, level, each(under), **below)]
     traces += [draw.key(series(a), name) for a, name in enumerate(env.action_names)]
@@ -47,7 +47,7 @@ def graph_panel(env: ContextualMDP, laws: Floats, actions: Ints, **words: Any) -
     }
     x = Axis(hidden=True, range=(-0.5, env.n_states - 0.5))
     y = Axis(hidden=True, range=(bottom, top))
-    room = {"margin": {"l": 0, "r": 0, "t": 26, "b": 56}}  # for the words above and below
+    room = {"margin": {"l": 0, "r": 0, "t": 34, "b": 56}}  # for the words above and below
     return Panel("The MDP at this context", traces, x=x, y=y, numbers=numbers, layout=room, **words)
 
 
