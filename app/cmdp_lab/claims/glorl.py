@@ -14,6 +14,7 @@ from cmdp_core.studies.checks.evidence import ROUNDING, Comparison, Curve, Evide
 from cmdp_core.studies.checks.measures import Interval, checkpoints, means, shares
 from cmdp_core.studies.checks.setup import Setup
 from cmdp_lab.claims.registry import GLORL_PAPER, OURS, claim, takes
+from cmdp_lab.claims.sets import full_radius
 
 
 def _ever(name: str, events: Any, delta: float) -> Comparison:
@@ -48,7 +49,8 @@ def optimism(s: Setup) -> Evidence:
     clipped = found[:, 1, -1].mean()
     return Evidence(
         [_ever("ever pessimistic", found[:, 0] == 0, s.delta)],
-        vacuous=clipped > 0.5,
+        unmet=full_radius(learner.radius_scale if isinstance(learner, GLORL) else 1),
+        vacuous=bool(clipped > 0.5) and "Ṽ is still at its ceiling H, which no value can pass",
         note=f"At the end Ṽ was still clipped at H in {clipped:.0%} of runs.",
     )
 
@@ -66,13 +68,14 @@ def certificates(s: Setup) -> Evidence:
         return ~run.covered, broken, run.certificate
 
     lost, broken, certificate = s.race(env, learner, measure).transpose(1, 0, 2)
-    last = certificate[:, -1].mean()
+    last = float(certificate[:, -1].mean())
     return Evidence(
         [
             _ever("ever losing the truth", lost, s.delta),
             _ever("with a false Q̃ or certificate", broken, s.delta),
         ],
-        vacuous=last >= env.horizon - ROUNDING,
+        unmet=full_radius(s.radius_scale),
+        vacuous=last >= env.horizon - ROUNDING and "the certificate is H, which no regret can pass",
         note=f"The last certificate averaged {number(last)}, out of H = {env.horizon}.",
     )
 
@@ -105,8 +108,9 @@ def _growth(s: Setup, total: str, rate_name: str, rate: Callable[[Ints, int], An
             )
         ],
         asymptotic=True,
-        note=f"From K/4 to K the exponent was {value:.2f} ({low:.2f} to {high:.2f}). The rate "
-        "hides its constants, so a steeper stretch cannot refute it.",
+        note=f"From K/4 to K the exponent was {value:.2f} ({low:.2f} to {high:.2f}).".replace(
+            "-", "−"
+        ),
     )
 
 
@@ -120,8 +124,8 @@ _GROWTH = "link dim horizon confidence_set runs env learner seed"
 @claim("theorem-4.1", GLORL_PAPER, "Theorem 4.1, Corollary 4.5: regret", seconds=0.4)
 @takes(_GROWTH, n_states=2, n_actions=2, episodes=100_000)
 def regret(s: Setup) -> Evidence:
-    """GL-ORL's regret is Õ(√K), and Õ(dSH²√(AK)) if linear. We test the rate in K, on the
-    paper's own set. That set learns late, so the river here is the smallest there is."""
+    """GL-ORL's regret is Õ(√K), and Õ(dSH²√(AK)) if linear. We test the rate in K. The
+    paper's own set learns late, so the river here is the smallest there is."""
     return _regret_growth(s)
 
 
@@ -129,7 +133,7 @@ def regret(s: Setup) -> Evidence:
 @takes(_GROWTH, link="logit", n_states=2, n_actions=2, episodes=50_000)
 def logit_regret(s: Setup) -> Evidence:
     """Under the logit link GL-ORL's regret is Õ(dS³H²√(AK)). The paper's set stays too wide for
-    the rate to show in a run of this length."""
+    the rate to show in a run of the usual length."""
     return _regret_growth(s)
 
 
@@ -144,5 +148,5 @@ def tight_regret(s: Setup) -> Evidence:
 @takes(_GROWTH, n_states=2, n_actions=2, episodes=100_000, epsilon=0.1)
 def mistakes(s: Setup) -> Evidence:
     """The number of episodes with a regret of at least ε grows like log³ KH. We test that rate
-    on the paper's own set, and on the smallest river."""
+    on the smallest river, since the paper's own set learns late."""
     return _growth(s, "mistakes", "log³ KH", lambda k, h: np.log1p(k * h) ** 3)

@@ -69,7 +69,7 @@ def _under_bound(env: LinearMDP, tuned: LinExp3, theorem: int, s: Setup) -> Evid
     return Evidence(
         [Comparison(Curve("episodes", counts), found, "≤", limit, at_end=True)],
         unmet=bound.failed,
-        vacuous=bound.vacuous,
+        vacuous=bound.vacuous and "the bound is above HT, which no regret can pass",
         note=note,
     )
 

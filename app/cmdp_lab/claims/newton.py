@@ -145,7 +145,7 @@ def law_error(s: Setup) -> Evidence:
             Comparison(x, found, "≤", Curve("with ‖W* − W‖", by_distance), log="xy"),
         ],
         unmet=["a set that holds the truth"] * bool(np.any(by_distance > by_radius)),
-        vacuous=by_radius[-1] >= 2,
+        vacuous=bool(by_radius[-1] >= 2) and "it allows more than 2, which no error can pass",
         note=f"At the end it allows {number(by_radius[-1])}, and the error is {number(error[-1])}.",
     )
 

@@ -13,6 +13,11 @@ from cmdp_lab.claims.newton import furthest, gram, leverages, one_pair
 from cmdp_lab.claims.registry import GLORL_PAPER, OURS, claim, takes
 
 
+def full_radius(radius_scale: float) -> list[str]:
+    """The condition that a shrunken set breaks, as ``Evidence.unmet`` takes it."""
+    return ["the whole radius"] * (radius_scale < 1)
+
+
 def _misses(distances: Floats, s: Setup) -> Comparison:
     """``distances`` is each run's largest, in radii. Smaller radii show how loose the set is."""
     radius_scale = validation.number("radius_scale", s.radius_scale, 0, ends="()")
@@ -33,8 +38,10 @@ def _coverage(s: Setup) -> Evidence:
     median = number(np.median(distances))
     return Evidence(
         [_misses(distances, s)],
-        vacuous=_holds_everything(env, s),
-        note=f"In the median run the truth was never more than {median} radii from the centre.",
+        unmet=full_radius(s.radius_scale),
+        vacuous=_holds_everything(env, s) and "the set still holds every extreme weight tried",
+        note=f"In the median run the truth's furthest point from the centre was at {median} of "
+        "the stated radius.",
     )
 
 
@@ -95,6 +102,7 @@ def converted_set(s: Setup) -> Evidence:
 @claim("tight-set", OURS, "The tight set's coverage", seconds=0.3)
 @takes(_COVERAGE, runs=600, estimator=TightONS.for_problem)
 def tight_set(s: Setup) -> Evidence:
-    """The tight set, whose radius adds up the errors really met, holds the truth at all times
-    with probability 1 − δ. It has little to spare, so this takes many runs."""
+    """The tight set holds the truth at all times with probability 1 − δ. Its radius follows the
+    samples really met: their errors under the linear link, and their likelihood under the logit.
+    It has less to spare than the paper's, so this takes many runs."""
     return _coverage(s)

@@ -57,9 +57,8 @@ class Result:
 
     @property
     def finding(self) -> str:
-        """The numbers behind the verdict."""
-        evidence = self.evidence
-        return f"needs {' and '.join(evidence.unmet)}" if evidence.unmet else str(evidence.decisive)
+        """The numbers behind the verdict, and any reason for it."""
+        return "; ".join(filter(None, [str(self.evidence.decisive), self.evidence.reason]))
 
     def __repr__(self) -> str:
         return f"<{self.check.title}: {self.verdict}; {self.finding}>"

@@ -13,6 +13,7 @@ from cmdp_core.studies.averages import Band
 from cmdp_core.studies.checks.measures import CONFIDENCE, Interval, means, shares
 
 ROUNDING = 1e-9
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _RELATIONS = {"≤": "≤", "<=": "≤", "≥": "≥", ">=": "≥", "=": "=", "==": "="}
 
 
@@ -117,7 +118,7 @@ class Comparison:
         mean, low, high = (number(values[self.tightest]) for values in self.band)
         limit = number(self.limits[self.tightest])
         if self.exact and self.relation == "=" and self.outcome:
-            return f"equal to within {self.tolerance:.0e}"
+            return f"equal to within {number(self.tolerance)}"
         interval = "" if self.exact else f" ({CONFIDENCE:.0%}: {low} to {high})"
         near = f" ± {number(self.tolerance)}" if self.tolerance > 1e-4 else ""
         return f"{mean}{interval}, claimed {self.relation} {limit}{near}"
@@ -131,7 +132,7 @@ class Evidence:
     _: KW_ONLY
     corrected: Sequence[Comparison] = ()
     unmet: Sequence[str] = ()  # the claim's own conditions that these settings break
-    vacuous: bool = False  # the limit is no better than one that needs no theorem
+    vacuous: bool | str = False  # why the limit is no better than one that needs no theorem
     asymptotic: bool = False  # its constants are hidden, so that no finite run can refute it
     note: str = ""
 
@@ -149,8 +150,25 @@ class Evidence:
             return Verdict.VACUOUS if self.vacuous else Verdict.HOLDS
         if False not in outcomes or self.asymptotic:
             return Verdict.UNDECIDED
-        repaired = self.corrected and all(claim.outcome for claim in self.corrected)
-        return Verdict.MISPRINT if repaired else Verdict.FAILS
+        repairs = [claim.outcome for claim in self.corrected]
+        if not repairs or False in repairs:
+            return Verdict.FAILS
+        return Verdict.MISPRINT if all(repairs) else Verdict.UNDECIDED
+
+    @property
+    def reason(self) -> str:
+        """Why the verdict is what it is, where the numbers alone do not say."""
+        if self.unmet:
+            return f"it needs {' and '.join(self.unmet)}"
+        if self.verdict == Verdict.VACUOUS:
+            return self.vacuous if isinstance(self.vacuous, str) else ""
+        if self.verdict != Verdict.UNDECIDED:
+            return ""
+        if self.decisive.outcome is None:
+            return "the interval is too wide to tell"
+        if self.asymptotic:
+            return "no finite run can refute a rate"
+        return "the printed form does not pass, and the runs are too few to confirm the correction"
 
     @property
     def decisive(self) -> Comparison:
@@ -159,6 +177,11 @@ class Evidence:
 
 
 def number(value: float) -> str:
-    """Three or four digits."""
-    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value + 0:.{3 + (value > 1)}g}"
-    return text.replace("-", "−")
+    """Three or four digits: 0.00224, 8,125, 6.51×10⁻⁹. Less than a rounding error is 0."""
+    if abs(value) < ROUNDING:
+        return "0"
+    text = f"{value:,.0f}" if 999.5 <= abs(value) < 1e9 else f"{value:.{3 + (value > 1)}g}"
+    digits, _, power = text.partition("e")
+    if power:
+        digits = f"{digits}×".removeprefix("1×") + "10" + str(int(power)).translate(_RAISED)
+    return digits.replace("-", "−")

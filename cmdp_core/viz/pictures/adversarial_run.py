@@ -1,10 +1,12 @@
 """One run on a linear MDP: its rewards, its policy, its estimates and its regret by layer."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from cmdp_core.adversarial.env import LinearMDP
+from cmdp_core.adversarial.instances import SCHEDULES
 from cmdp_core.adversarial.run import LinearRun
 from cmdp_core.numerics.arrays import Bools, Floats, Ints
 from cmdp_core.runs.simulate import frame_schedule
@@ -34,7 +36,8 @@ def run_scene(run: LinearRun) -> Scene:
     panels = [_rewards_panel(run, marks), _policy_panel(run, tables, best, foresight)]
     if frames and frames[0].q_estimates is not None:
         panels.append(_estimates_panel(run, best))
-    return Scene([*panels, _layers_panel(run, marks, local)], clock("Episode", marks))
+    panels.append(mark_switch(_layers_panel(run, marks, local), env, run.episodes))
+    return Scene(panels, clock("Episode", marks))
 
 
 def even_marks(episodes: int) -> Ints:
@@ -53,6 +56,36 @@ def describe(env: LinearMDP) -> str:
 
 def regret_title(env: LinearMDP) -> str:
     return "regret" if env.exact else "regret, by quadrature"
+
+
+def switch_episode(env: LinearMDP, episodes: int) -> int | None:
+    """The first episode with the new rewards, counted from 1, if they switch once in this run."""
+    schedule = getattr(env.adversary, "schedule", None)
+    if schedule not in ("switch", "trap"):
+        return None
+    switched = SCHEDULES[schedule](np.arange(episodes), episodes)
+    return int(switched.argmax()) + 1 if switched.any() else None
+
+
+def mark_switch(panel: Panel, env: LinearMDP, episodes: int) -> Panel:
+    """``panel``, whose x is the episode, with an upright line where the rewards switch."""
+    if (switch := switch_episode(env, episodes)) is None:
+        return panel
+    ends = np.array(panel.content()["layout"]["yaxis"]["range"])
+    ends = 10**ends if panel.y.log else ends
+    look: dict[str, Any] = {"width": 1, "dash": "solid", "meta": {"ornament": True}}
+    line = draw.line([switch, switch], ends, "guide", "rewards switch", **look)
+    return replace(panel, traces=[*panel.traces, line], y=replace(panel.y, range=tuple(ends)))
+
+
+def as_sum(parts: Floats) -> str:
+    """Such as "<b>8.26</b> = 4.68 + 3.58". The running sums are rounded, so that it adds up."""
+    sums = np.cumsum(parts)
+    size = max(np.abs(sums).max(), 0.01)
+    decimals = max(0, 2 - int(np.floor(np.log10(size))))
+    sums = sums.round(decimals)
+    total, *terms = (f"{value:z,.{decimals}f}" for value in [sums[-1], *np.diff(sums, prepend=0)])
+    return f"<b>{total}</b> = {' + '.join(terms)}".replace("+ -", "- ").replace("-", "−")
 
 
 def _largest(table: Floats) -> Bools:
@@ -82,23 +115,35 @@ def _state_map(env: LinearMDP, cells: Floats, name: str) -> dict[str, Any]:
     return {"traces": traces, "x": x, "y": Axis("layer", ticks=ticks, range=(rows - 0.5, -0.5))}
 
 
+def _state_numbers(env: LinearMDP, name: str, values: Floats) -> dict[str, Any]:
+    """The CSV's columns for ``values``, (F, layers, states, …), at what is drawn."""
+    (layers, nodes), index = _shown(env), np.indices(values.shape, sparse=True)
+    place = {"frame": index[0], "layer": layers[index[1]] + 1, "state": nodes[index[2]]}
+    return {"series": name, **place, "value": values}
+
+
 def _rewards_panel(run: LinearRun, marks: Ints) -> Panel:
     env, (layers, nodes) = run.env, _shown(run.env)
     latest = np.maximum(marks - 1, 0)
     rewards = env.at_nodes(env.reward_weights(latest, episodes=run.episodes))
     moved = np.abs(rewards - rewards[0]).max(axis=(1, 2, 3))
-    cells = rewards[:, layers][:, :, nodes].swapaxes(2, 3).reshape(len(marks), -1, len(nodes))
+    shown = rewards[:, layers][:, :, nodes]
+    cells = shown.swapaxes(2, 3).reshape(len(marks), -1, len(nodes))
     first = f"those of episode {latest[0] + 1:,}"
 
     def sentence(t: int, gap: float) -> str:
         if t == latest[0]:
             return f"These are {first}. The learner sees only the rewards that it collects."
-        change = f"differ from {first} by up to <b>{gap:.2f}</b>" if gap else f"are {first} again"
-        return f"The rewards of episode {t + 1:,} {change}."
+        change = f"differ from {first} by up to <b>{rounded(gap)}</b>"
+        return f"The rewards of episode {t + 1:,} {change if gap else f'are {first} again'}."
 
-    says = list(map(sentence, latest, moved))
-    about = f"{describe(env)}. A row for each action, from action 0 down."
-    return Panel("The adversary pays", about=about, says=says, **_state_map(env, cells, "reward"))
+    return Panel(
+        "The rewards",
+        about=f"{describe(env)}. A row for each action, from action 0 down.",
+        says=list(map(sentence, latest, moved)),
+        numbers=_state_numbers(env, "reward", shown) | {"action": np.arange(env.n_actions)},
+        **_state_map(env, cells, "reward"),
+    )
 
 
 def _policy_panel(run: LinearRun, tables: Floats, best: Bools, foresight: Bools) -> Panel:
@@ -106,16 +151,18 @@ def _policy_panel(run: LinearRun, tables: Floats, best: Bools, foresight: Bools)
     coin = getattr(run.policy, "episode_coin", 0.0)
     chances = (((1 - coin) * tables + coin / env.n_actions) * best).sum(axis=3)
     by_layer = chances @ env.nodes.shares / env.nodes.shares.sum()
-    picture = _state_map(env, chances[:, layers][:, :, nodes], "chance of a best action")
+    shown, name = chances[:, layers][:, :, nodes], "chance of a best action"
+    picture = _state_map(env, shown, name)
     rows, columns = np.nonzero(foresight[layers][:, nodes])
     if len(rows):
-        name = "the best action pays less now"
-        picture["traces"] += draw.markers(columns, rows, "bonus", name, size=4, hoverinfo="skip")
+        legend = "best, yet pays less in this layer"
+        picture["traces"] += draw.markers(columns, rows, "bonus", legend, size=4, hoverinfo="skip")
     last = f" and <b>{{1:.0%}}</b> in layer {env.horizon}" * (env.horizon > 1)
     sentence = f"On average it is <b>{{0:.0%}}</b> in layer 1{last}."
     return Panel(
-        "The policy sharpens" if role_of(run.learner) == "linexp3" else "The policy",
-        about="The chance of acting as the best fixed policy of the whole run does.",
+        "Chance of a best action",
+        about="A best action is one that the best fixed policy for the <i>whole run</i> takes.",
+        numbers=_state_numbers(env, name, shown),
         says=[sentence.format(means[0], means[-1]) for means in by_layer],
         **picture,
     )
@@ -159,17 +206,17 @@ def _layers_panel(run: LinearRun, marks: Ints, local: Floats) -> Panel:
         traces += draw.line(marks, local[:, h], series(h), f"layer {h + 1}", until=marks, width=2)
 
     def sentence(parts: Floats) -> str:
-        total = f"Regret <b>{rounded(parts.sum())}</b>"
         if 1 < len(parts) <= 4:
-            return f"{total} = {' + '.join(map(rounded, parts)).replace('+ −', '− ')}."
-        return f"{total}. Layer {parts.argmax() + 1} has the most, {rounded(parts.max())}."
+            return f"Regret {as_sum(parts)}, a term for each layer (Lemma 1)."
+        most = f" Layer {parts.argmax() + 1} has the most, {rounded(parts.max())}."
+        return f"Regret is <b>{rounded(parts.sum())}</b>.{most * (len(parts) > 1)}"
 
     return Panel(
         "Regret, layer by layer",
         traces,
         x=Axis("episode"),
         y=Axis(regret_title(run.env)),
-        about=f"{legend_of(run.learner)}. The layers' local regrets sum to the total (Lemma 1).",
+        about=f"{legend_of(run.learner)}, against the best fixed policy <i>so far</i>.",
         says=[
             sentence(parts) if mark else "Nothing has been played yet."
             for mark, parts in zip(marks, local, strict=True)

@@ -29,6 +29,14 @@ def circle_image(matrices: Floats) -> Floats:
     return np.moveaxis(shapes.unit_sphere(2) @ (block + np.swapaxes(block, -1, -2)) / 2, -1, 0)
 
 
+def entries(shown: dict[str, Floats], size: int | None = None) -> dict[str, Any]:
+    """The CSV's columns for named matrices, (d, d) or one a frame, or for their first block."""
+    values = np.stack(np.broadcast_arrays(*shown.values()))[..., :size, :size]
+    which, frame, row, column = np.indices(values.shape, sparse=True)
+    place = {"frame": frame, "row": row + 1, "column": column + 1}
+    return {"series": np.array(list(shown))[which], **place, "value": values}
+
+
 def mgr_panel(draws: Floats, inverse: Floats, counts: Ints, *, about: str = "") -> Panel:
     """Frame f shows the mean of the first ``counts[f]`` ≥ 1 of ``draws``, (n, d, d)."""
     means = running_mean(draws)
@@ -58,7 +66,9 @@ def _as_ellipses(draws: Floats, means: Floats, inverse: Floats, counts: Ints) ->
         draw.line(each(mean[0]), each(mean[1]), "estimate", "their mean", width=4),
         draw.line(truth[0], truth[1], "truth", TRUTH, width=2),
     ]
-    return {"traces": traces, "x": Axis("feature 1"), "y": Axis("feature 2"), "equal": True}
+    shown_now = {TRUTH: inverse, "latest draw": draws[counts - 1], "their mean": means[counts - 1]}
+    axes = {"x": Axis("feature 1"), "y": Axis("feature 2"), "equal": True}
+    return {"traces": traces, "numbers": entries(shown_now, 2), **axes}
 
 
 def _as_numbers(draws: Floats, means: Floats, inverse: Floats, counts: Ints) -> dict[str, Any]:

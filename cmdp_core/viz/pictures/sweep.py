@@ -7,6 +7,7 @@ import numpy as np
 from cmdp_core.studies.exponents import columns_of, curves, sweep_exponents
 from cmdp_core.viz import draw, palette
 from cmdp_core.viz.panel import Axis, Panel
+from cmdp_core.viz.pictures.checks import NAMES
 from cmdp_core.viz.pictures.words import counted
 from cmdp_core.viz.scene import Scene
 
@@ -39,17 +40,17 @@ def _panel(table: "pd.DataFrame", x: str, y: str, fits: "pd.DataFrame", about: s
             says.append(f"{label} No fit: {fit['error']}")
             continue
         law = fit["scale"] * values ** fit["exponent"]
-        traces.append(draw.line(values, law, role, f"fit to the mean, slope {fit['exponent']:.2f}"))
-        says.append(
-            f"{label + ': the' if label else 'The'} exponent is <b>{fit['exponent']:.2f}</b> "
-            f"(95%: {fit['low']:.2f} to {fit['high']:.2f}).".replace("-", "−")
-        )
+        slope = f"{fit['exponent']:z.2f}".replace("-", "−")
+        traces.append(draw.line(values, law, role, f"fit to the mean, slope {slope}"))
+        interval = f"95%: {fit['low']:z.2f} to {fit['high']:z.2f}".replace("-", "−")
+        start = f"{label}: the" if label else "The"
+        says.append(f"{start} exponent is <b>{slope}</b> ({interval}).")
     ticks = {value: f"{value:,.10g}" for value in table[x].unique()}
     return Panel(
-        f"How {y} scales with {x}",
+        f"How {y} scales with {NAMES.get(x, x)}",
         traces,
         about=about,
         says=" ".join(says),
-        x=Axis(x, log=True, ticks=ticks if len(ticks) <= 8 else None),
+        x=Axis(NAMES.get(x, x), log=True, ticks=ticks if len(ticks) <= 8 else None),
         y=Axis(y, log=True),
     )

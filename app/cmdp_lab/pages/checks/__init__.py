@@ -18,12 +18,12 @@ from cmdp_lab.pages.shared.costs import LINK_COSTS
 QUICK = {key: check for key, check in CHECKS.items() if not check.long}
 
 
-def _for_checks(setting: Setting, *also: str) -> Setting:
+def _for_checks(setting: Setting) -> Setting:
     """Shown for the checks that take it, with this default."""
     keys = [
         key for key, check in QUICK.items() if check.defaults.get(setting.key) == setting.default
     ]
-    return setting.but(when={"view": [*keys, *also]})
+    return setting.but(when={"view": keys})
 
 
 def _having(*names: str) -> dict[str, list[str]]:
@@ -32,8 +32,8 @@ def _having(*names: str) -> dict[str, list[str]]:
 
 PASSED = [
     _for_checks(LINK),
-    _for_checks(DIM, "sweep"),
-    _for_checks(HORIZON.but(default=3, main=False), "sweep"),
+    sweep.Size(**vars(DIM) | {"when": _having("dim")}),
+    sweep.Size(**vars(HORIZON) | {"default": 3, "when": _having("horizon")}),
     Number("score_bound", "Largest score BR", 3.0, low=0.2, high=6, step=0.1, main=True).but(
         when={"view": ["curvature", "example-2.4"]}
     ),
@@ -108,7 +108,12 @@ def _given(check: Check, s: Settings) -> dict[str, Any]:
 def _list(seed: int) -> Scene:
     results = run_all(list(QUICK.values()), seed=seed)
     unrun = [
-        [check.title, check.source, "not run here", f"cmdp-lab check {check.key}"]
+        [
+            check.title,
+            check.source,
+            "too long to run here",
+            f"In a terminal: cmdp-lab check {check.key}",
+        ]
         for check in CHECKS.values()
         if check.long
     ]
@@ -118,9 +123,15 @@ def _list(seed: int) -> Scene:
         [*map(row_of, results), *unrun],
         about="Choose a claim to see its statement, its picture and its controls. Scroll for more.",
         says=f"{tally(results)}. A simulation is evidence, not proof.",
-        opens=[TOPIC.values(view=result.check.key, seed=seed) for result in results],
+        opens=[_opening(result.check, seed) for result in results],
     )
     return Scene([table])
+
+
+def _opening(check: Check, seed: int) -> dict[str, Any]:
+    """The page's settings at which a check is as the list ran it."""
+    horizon = check.defaults.get("horizon", TOPIC.setting("horizon").default)
+    return TOPIC.values(view=check.key, horizon=horizon, seed=seed)
 
 
 def cost(s: Settings) -> Cost:
@@ -151,9 +162,9 @@ if none of it is.
 | holds | It passes, at these settings. |
 | holds but is vacuous here | It passes, but promises no more than what is plain without it. |
 | fails as printed | It does not pass, and a corrected form does. |
-| fails | It does not pass, and no corrected form is seen to. |
-| its conditions are not met | It says nothing about these settings. |
-| undecided | The runs cannot tell. |
+| fails | It does not pass, and neither does any corrected form. |
+| its conditions are not met | It says nothing about these settings, such as a shrunken radius. |
+| undecided | The runs cannot tell, about the claim or about its correction. |
 
 A rate $\tilde O(\cdot)$ hides its constants, so a run can agree with it but never refute it.
 
@@ -196,7 +207,7 @@ TOPIC = Topic(
             when=_having("episodes", "samples"),
             help="Multiplies the episodes or samples of each run.",
         ),
-        SEED,
+        SEED.but(when={"view": ["all", *_having("seed")["view"]]}),
     ],
     presets=[
         Preset(
@@ -208,13 +219,14 @@ TOPIC = Topic(
         Preset(
             "loose",
             "Room to spare",
-            "The paper's set would still keep its promise at a fifth of its radius.",
+            "Even at a fifth of its radius, the paper's set would seldom lose the truth.",
             {"view": "theorem-3.1"},
         ),
         Preset(
             "too-small",
             "Half the radius",
-            "At half its radius the tight set loses the truth in about half of all runs.",
+            "At half its radius the tight set loses the truth in about half of all runs. Its "
+            "promise is for the whole radius only.",
             {"view": "tight-set", "radius_scale": 0.5},
             failure=True,
             question="At half its radius, how often will the tight set lose the truth?",

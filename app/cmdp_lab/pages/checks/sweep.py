@@ -1,12 +1,17 @@
 """The checks page's sweep: final regret against one setting."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from cmdp_core.studies.averages import seeds_from
 from cmdp_core.studies.sweep import sweep
+from cmdp_core.viz.pictures.checks import in_words
 from cmdp_core.viz.pictures.sweep import sweep_plot
 from cmdp_core.viz.scene import Scene
-from cmdp_core.viz.settings import Choice
+from cmdp_core.viz.settings import Choice, Integer
 from cmdp_core.viz.topic import Settings
 
 SWEEP_SEEDS, SWEEP_EPISODES = 6, 10_000
@@ -23,8 +28,8 @@ SETTINGS = [
         "river-linear",
         main=True,
         when={"view": ["sweep"]},
-        options={"river-linear": "River", "river-logit": "Logit river", "invest": "Invest"},
-        help="GL-ORL plays the river, and LinExp3 plays invest.",
+        options={"river-linear": "Linear river", "river-logit": "Logit river", "invest": "Invest"},
+        help="GL-ORL plays the river, with either link, and LinExp3 plays invest.",
     ),
     Choice(
         "vary",
@@ -35,6 +40,15 @@ SETTINGS = [
         options={"episodes": "Episodes", "dim": "d", "horizon": "H", "n_actions": "Actions"},
     ),
 ]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Size(Integer):
+    """The dimension or the horizon. A sweep over it chooses the values, and hides the control."""
+
+    def applies(self, values: Mapping[str, Any]) -> bool:
+        swept = values["view"] == "sweep" and values["vary"] == self.key
+        return super().applies(values) and not swept
 
 
 def _settings(s: Settings) -> dict[str, Any]:
@@ -53,11 +67,14 @@ def scene(s: Settings) -> Scene:
         if s.instance == "invest"
         else "GL-ORL with the tight set"
     )
-    fixed = ", ".join(f"{name} {value}" for name, value in settings.items() if name != s.vary)
-    return sweep_plot(table, about=f"{learner}; {fixed}; {count} seeds.")
+    fixed = in_words({name: value for name, value in settings.items() if name != s.vary})
+    return sweep_plot(table, about=f"{learner}, on {count} seeds. {fixed}")
 
 
 def seconds(s: Settings) -> float:
     seconds = {"river-linear": 0.4, "invest": 2.5}.get(s.instance, 0.8) * s.effort * s.length
-    seconds *= (1 + s.dim / 5) * (s.horizon + 3) / 8 * (1 if s.vary == "episodes" else 2.5)
+    dim, horizon = (np.mean(_settings(s)[name]) for name in ("dim", "horizon"))
+    seconds *= (
+        (1 + dim / 5) * (horizon + 3) / 8 * {"episodes": 1, "n_actions": 2.5}.get(s.vary, 1.5)
+    )
     return seconds * (s.length**0.5 if s.instance == "invest" else 1)

@@ -13,6 +13,7 @@ from cmdp_core.viz.pictures.adversarial_run import RECORDED, even_marks, run_sce
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import DIM, EPISODES, HORIZON, SEED, Choice, Integer, Steps
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
+from cmdp_lab.pages.linexp3 import reasons
 from cmdp_lab.pages.linexp3.bound import bound_scene
 from cmdp_lab.pages.linexp3.coins import coins_scene
 from cmdp_lab.pages.linexp3.race import SEEDS, race_scene, sizes_scene
@@ -20,10 +21,8 @@ from cmdp_lab.pages.linexp3.race import SEEDS, race_scene, sizes_scene
 SIZES = (20, 5_000, 100_000, math.inf)
 OPEN = {"view": ["run", "race", "bound", "states"]}
 """The views that run on any instance. The coin trap is one of its own."""
-DRIFT_TIES = (
-    "On invest the drift cancels out over a whole run, so all fixed policies nearly tie, and the "
-    "best is barely better than the rest. Choose the ring, under More."
-)
+HEURISTICS = ("practical", "loss")
+"""The tunings that leave the coin open. A theorem's comes with Algorithm 1's, one an episode."""
 
 
 def env_of(s: Settings, n_states: float) -> LinearMDP:
@@ -39,13 +38,23 @@ def learner_of(s: Settings) -> LinExp3:
         gamma, eta = s.exploration_rate, 1 / math.sqrt(20 * s.episodes)
         by_hand = {"learning_rate": eta, "exploration_rate": gamma, "n_paths": round(60 / gamma)}
         return LinExp3(inverse=s.inverse, baseline=0, **by_hand)
-    return LinExp3(tuning=s.tuning, exploration=s.exploration, inverse=s.inverse)
+    coin = s.exploration if s.tuning in HEURISTICS else "episode"
+    return LinExp3(tuning=s.tuning, exploration=coin, inverse=s.inverse)
 
 
 def scene(s: Settings) -> Scene:
-    shown = _view(s)
-    ties = s.view != "coins" and (s.instance, s.adversary) == ("invest", "drift")
-    return replace(shown, notices=[*shown.notices, DRIFT_TIES]) if ties else shown
+    if s.view == "coins":
+        return _view(s)
+    env, notices = env_of(s, s.n_states), []
+    if env.dim != s.dim:
+        notices.append(f"The ring needs an odd dimension of at least 3, so d is {env.dim} here.")
+    if (s.instance, s.adversary) == ("invest", "drift") and s.episodes >= 100:
+        notices.append(reasons.DRIFT_TIES)
+    uniform = learner_of(s).parameters(env, episodes=s.episodes).exploration_rate == 1
+    why = reasons.ONLY_EXPLORES if uniform else reasons.TUNINGS[s.tuning]
+    if s.view == "race":
+        why = f"{reasons.ADVERSARIES[s.adversary]} {why}"
+    return replace(_view(s), says=why, notices=notices)
 
 
 def _view(s: Settings) -> Scene:
@@ -104,6 +113,7 @@ $$
 R_T = \sum_h \mathbb E_{x \sim \pi^*} \sum_t \bigl(Q_{t,h}(x, \pi^*(x)) - V_{t,h}(x)\bigr).
 $$
 
+After $t$ episodes $\pi^*$ is the best fixed policy for those $t$, so it can change during a run.
 Regret is computed by dynamic programming, and by quadrature past 4,096 states. A learner that
 follows changing rewards can beat every fixed policy, and its regret is then negative.
 
@@ -167,7 +177,7 @@ TOPIC = Topic(
                 "theorem2": "From Theorem 2",
             },
             help="How η, γ and M follow from the sizes. Practical and loss are heuristics, and "
-            "loss suits rewards that change.",
+            "loss suits rewards that change. A theorem's tuning brings the paper's coin too.",
             main=True,
             when=OPEN,
         ),
@@ -186,7 +196,7 @@ TOPIC = Topic(
         DIM.but(
             default=4, when=OPEN, help="A feature's length. The ring's is odd, and at least 3."
         ),
-        HORIZON.but(default=3, main=False, when=OPEN),
+        HORIZON.but(default=3, when=OPEN),
         Integer("n_actions", "Actions K", 2, low=2, high=4, when=OPEN),
         Steps(
             "n_states",
@@ -211,7 +221,7 @@ TOPIC = Topic(
             "step",
             options={"step": "Each step", "episode": "Each episode"},
             help="The paper tosses one coin an episode, which biases the estimates.",
-            when=OPEN,
+            when=OPEN | {"tuning": list(HEURISTICS)},
         ),
         Choice(
             "inverse",
@@ -226,7 +236,7 @@ TOPIC = Topic(
         Preset(
             "learns",
             "It learns",
-            "Seeing only its own rewards, LinExp3 comes to take the best action over 85% of the "
+            "Seeing only its own rewards, LinExp3 comes to take the best action most of the "
             "time in every layer, and its regret flattens.",
         ),
         Preset(
@@ -240,21 +250,21 @@ TOPIC = Topic(
             "leader-fooled",
             "Leader fooled",
             "The leader sees everything, yet is always one flip behind: its regret grows in a "
-            "straight line, to over three times LinExp3's. ε-greedy also beats the leader.",
+            "straight line, to several times LinExp3's.",
             {"view": "race", "adversary": "alternate"},
             question="One learner is told the dynamics and every past reward. Will it win?",
         ),
         Preset(
             "switch",
             "Negative regret",
-            "The rewards turn over after a quarter of the run. LinExp3 follows them, and ends "
-            "ahead of every fixed policy.",
+            "The rewards turn over after a quarter of the run. LinExp3 follows them, and in most "
+            "runs ends ahead of every fixed policy.",
             {"adversary": "switch", "tuning": "loss", "episodes": 30_000},
         ),
         Preset(
             "many-states",
             "100,000 states",
-            "The learner sees only features, so 100,000 states take the same work as 5,000, and "
+            "The learner sees only features, so 100,000 states take about the work of 5,000, and "
             "are learned about as well.",
             {"view": "states", "episodes": 3000},
         ),
@@ -270,7 +280,7 @@ TOPIC = Topic(
             "coin-trap",
             "Coin trap",
             "With one coin an episode, action 1 is scored as if play went on at random, so it "
-            "looks worse than action 0 and the learner stays trapped. A coin a step escapes.",
+            "looks worse than action 0. That traps most runs, and with a coin a step most escape.",
             {"view": "coins", "episodes": 50_000, "inverse": "exact"},
             failure=True,
             question="Does it matter whether the exploration coin is tossed each step or each "

@@ -1,6 +1,7 @@
 """A theorem's bound beside real regret, with its standing and its conditions."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,12 +12,16 @@ from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Uniform
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import mean_band, race, seeds_from
-from cmdp_core.viz.panel import Table
-from cmdp_core.viz.pictures.adversarial_run import describe, regret_title
+from cmdp_core.studies.checks.evidence import number
+from cmdp_core.viz.panel import Axis, Table
+from cmdp_core.viz.pictures.adversarial_run import describe, mark_switch, regret_title
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import legend_of, rounded
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_lab.pages.linexp3.race import BAND, SEEDS
+
+LEAST = 0.01
+"""Changing rewards can take regret to 0 and below, where a log axis cannot follow."""
 
 
 def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, seed: int) -> Scene:
@@ -29,40 +34,56 @@ def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, see
     name, role = f"Theorem {theorem}'s bound, {bound.standing}", "bound"
     if not bound.applies:
         name, role = f"Theorem {theorem}'s formula: no bound here", "bonus"
-    curves = [
-        Curve(formula, role, name),
-        Curve(trivial, "truth", "trivial bound HT"),
+    runs_shown = [
         Curve(uniform, "uniform", "Uniform"),
         Curve(mean, "linexp3", legend_of(learner), (low, high)),
     ]
-    panel = regret_panel(
+    curves = [Curve(formula, role, name), Curve(trivial, "truth", "trivial bound HT")]
+    curves += [Curve(np.ma.masked_less(c.values, LEAST), c.role, c.name) for c in runs_shown]
+    at_marks = np.searchsorted(episodes, marks)
+    promise = regret_panel(
         curves,
         episodes,
         marks,
-        log=bool(min(mean.min(), uniform.min()) > 0),  # negative regret needs a linear axis
-        band_name=BAND,
-        title="The promise and the run",
-        y_title=regret_title(env),
-        about=f"{describe(env)}. The parameters{' and ρ' * (theorem == 2)} are the whole run's.",
+        log=False,  # its axes are set below, from the points that are left
+        title="The formula, on log axes",
+        about=f"The parameters{' and ρ' * (theorem == 2)} are the whole run's. A regret below "
+        f"{LEAST:g} is left out here.",
         says=[
-            f"Regret is <b>{rounded(mean[i])}</b>, and uniform play's {rounded(uniform[i])}. "
-            f"The formula gives {rounded(formula[i])}, and HT is {trivial[i]:,.0f}."
-            for i in np.searchsorted(episodes, marks)
+            f"The formula gives <b>{rounded(formula[i])}</b>, and HT is {trivial[i]:,.0f}."
+            for i in at_marks
         ],
     )
-    return Scene(
-        [panel, _conditions(bound, env.min_eigenvalue, env.horizon)], clock("Episode", marks)
+    floor = 0.7 * min(curve.values.min() for curve in curves if np.ma.count(curve.values))
+    x, y = Axis("episode", log=True), Axis(regret_title(env), log=True, range=(floor, None))
+    promise = replace(promise, x=x, y=y)
+    regret = regret_panel(
+        runs_shown,
+        episodes,
+        marks,
+        log=False,
+        band_name=BAND,
+        title="The regret alone",
+        y_title=regret_title(env),
+        about=f"{describe(env)}.",
+        says=[
+            f"Regret is <b>{rounded(mean[i])}</b>, and uniform play's {rounded(uniform[i])}."
+            for i in at_marks
+        ],
     )
+    plots = [mark_switch(panel, env, total) for panel in (promise, regret)]
+    table = _conditions(bound, env.min_eigenvalue, env.horizon)
+    return Scene([*plots, table], clock("Episode", marks))
 
 
 def _conditions(bound: TheoremBound, least: float, horizon: int) -> Table:
     eta, gamma, n_paths, beta, *_ = bound.parameters
     values = [
-        f"λ = {least:.3g}",
-        f"γ = {gamma:.3g}",
+        f"λ = {number(least)}",
+        f"γ = {number(gamma)}",
         f"β = {beta:g}",
-        f"η = {eta:.3g}, against {2 / ((n_paths + 1) * horizon):.3g} at M = {n_paths:,}",
-        f"ρ = {bound.likelihood_ratio or math.nan:.3g}",
+        f"η = {number(eta)}, against {number(2 / ((n_paths + 1) * horizon))} at M = {n_paths:,}",
+        f"ρ = {number(bound.likelihood_ratio or math.nan)}",
     ]
     rows = [
         [condition, value, _verdict(holds)]
@@ -70,17 +91,18 @@ def _conditions(bound: TheoremBound, least: float, horizon: int) -> Table:
     ]
     changes = f"This one {'; '.join(bound.departures)}" if bound.departures else "It is"
     rows.append(["The learner is Algorithm 1", changes, _verdict(not bound.departures)])
-    ratio = f"<b>{rounded(bound.value / bound.trivial)} times</b> the trivial bound"
-    verdict = "The conditions hold" if bound.applies else "The theorem makes no claim here"
+    ratio = f"<b>{rounded(bound.value / bound.trivial)} times</b> HT"
+    verdict = f"Theorem {bound.theorem} {'applies' if bound.applies else 'makes no claim here'}"
     return Table(
-        f"Does Theorem {bound.theorem} apply?",
+        "Does the theorem apply?",
         ["It needs", "Here", ""],
         rows,
         about=bound.caveat,
+        width=1.2,
         says=f"{verdict}. After {bound.episodes:,} episodes its formula is {ratio}"
-        + (", and so says nothing." if bound.vacuous else "."),
+        + (", so it says nothing: no regret can pass HT." if bound.vacuous else "."),
     )
 
 
 def _verdict(holds: bool) -> str:
-    return "✓" if holds else "<b>✗\N{NO-BREAK SPACE}fails</b>"
+    return "✓" if holds else "<b>✗</b>"

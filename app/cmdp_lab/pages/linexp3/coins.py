@@ -13,7 +13,7 @@ from cmdp_core.studies.averages import mean_band, race, seeds_from
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.adversarial_run import RECORDED
+from cmdp_core.viz.pictures.adversarial_run import RECORDED, mark_switch
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import rounded
 from cmdp_core.viz.scene import Scene, clock
@@ -45,7 +45,8 @@ def coins_scene(learner: LinExp3, marks: Ints, seed: int) -> Scene:
         log=False,
         band_name=BAND,
         title="Regret in the coin trap",
-        about="From T/5 on, action 0 pays 0.6 at once. Action 1 pays 1, but only if taken twice.",
+        about="After a fifth of the run, action 0 pays 0.6 at once. Action 1 pays 1, but only if "
+        "taken twice.",
         says=[
             f"Regret is <b>{rounded(curves[0].values[i])}</b> with the episode coin, and "
             f"{rounded(curves[1].values[i])} with the step coin."
@@ -55,7 +56,8 @@ def coins_scene(learner: LinExp3, marks: Ints, seed: int) -> Scene:
     runs = [
         simulate(env, each, episodes=total, seed=seeds[0], frames=RECORDED) for each in learners
     ]
-    return Scene([*(_bias_panel(run, marks) for run in runs), losses], clock("Episode", marks))
+    panels = [*(_bias_panel(run, marks) for run in runs), losses]
+    return Scene([mark_switch(panel, env, total) for panel in panels], clock("Episode", marks))
 
 
 def _bias_panel(run: LinearRun, marks: Ints) -> Panel:

@@ -17,13 +17,14 @@ from cmdp_core.studies.timings import run_costs
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import color, series
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.adversarial_run import describe, regret_title
+from cmdp_core.viz.pictures.adversarial_run import describe, mark_switch, regret_title
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import legend_of, role_of, rounded
 from cmdp_core.viz.scene import Scene, clock
 
 SEEDS = 5
 BAND = f"95% band, {SEEDS} seeds"
+NAMES = ("<b>LinExp3</b>", "ε-greedy", "greedy", "the leader", "uniform play")
 
 
 def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scene:
@@ -44,7 +45,6 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
     for each, (regret, reward) in zip(fixed, exact, strict=True):
         regrets.append(Curve(regret, role_of(each), legend_of(each)))
         rewards.append(Curve(reward, role_of(each), label_of(each)))
-    sentence = "Regret: LinExp3 <b>{}</b>, ε-greedy {}, greedy {}, the leader {}, uniform play {}."
     at_marks = np.searchsorted(episodes, marks)
     losses = regret_panel(
         regrets,
@@ -56,30 +56,45 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, seed: int) -> Scen
         y_title=regret_title(env),
         about=f"{describe(env)}. LinExp3 can simulate the dynamics. The leader knows them, and "
         "all past rewards.",
-        says=[sentence.format(*(rounded(c.values[i]) for c in regrets)) for i in at_marks],
+        says=[_ranking([curve.values[i] for curve in regrets]) for i in at_marks],
     )
-    return Scene([losses, _rewards(env, rewards, episodes, marks)], clock("Episode", marks))
+    best = exact[0, 0] / episodes + exact[0, 1]  # any learner's regret, plus what it earned
+    panels = [losses, _rewards(env, rewards, best, episodes, marks)]
+    return Scene([mark_switch(panel, env, total) for panel in panels], clock("Episode", marks))
 
 
-def _rewards(env: LinearMDP, curves: Sequence[Curve], episodes: Ints, marks: Ints) -> Panel:
-    total = int(marks[-1])
-    weights = env.total_reward_weights(total) / total
-    policies = env.best_policy(weights), LinearPolicy(weights)
-    best, myopic = (env.evaluate(policy, weights).value for policy in policies)
+def _ranking(regrets: Sequence[float]) -> str:
+    ranked = ", ".join(f"{NAMES[i]} {rounded(regrets[i])}" for i in np.argsort(regrets))
+    return f"Least regret first: {ranked}."
+
+
+def _myopic(env: LinearMDP, episodes: Ints) -> Floats:
+    """The mean reward, up to each of ``episodes``, of taking what has paid most in each state."""
+    total = int(episodes[-1])
+    stretches = np.split(np.arange(total), episodes[:-1])
+    sums = np.cumsum([env.reward_sequence(t, total).sum(axis=0) for t in stretches], axis=0)
+    return np.array([env.evaluate(LinearPolicy(w), w).value for w in sums]) / episodes
+
+
+def _rewards(
+    env: LinearMDP, curves: Sequence[Curve], best: Floats, episodes: Ints, marks: Ints
+) -> Panel:
+    myopic = _myopic(env, episodes)
     return Panel(
-        "Planning against myopia",
+        "Mean reward so far",
         [
-            draw.line([1, total], [best, best], "truth", "best fixed policy", width=2),
-            draw.line([1, total], [myopic, myopic], "bonus", "myopic policy", width=2),
+            draw.line(episodes, best, "truth", "best fixed policy", until=marks, width=2),
+            draw.line(episodes, myopic, "bonus", "myopic policy", until=marks, width=2),
             [draw.line(episodes, c.values, c.role, c.name, until=marks) for c in curves],
         ],
         x=Axis("episode"),
-        y=Axis("expected reward an episode, so far"),
-        about="Both level lines are for the whole run. The myopic policy takes what pays most now.",
+        y=Axis("expected reward an episode"),
+        about="Regret is the episodes times the gap to the best fixed policy for those episodes. "
+        "The myopic policy is fixed too, and ignores where an action leads.",
         says=[
-            f"LinExp3 has averaged <b>{value:.2f}</b>. The best fixed policy earns {best:.2f}, "
-            f"and the myopic one {myopic:.2f}."
-            for value in curves[0].values[np.searchsorted(episodes, marks)]
+            f"So far LinExp3 has averaged <b>{curves[0].values[i]:.3f}</b>, the best fixed policy "
+            f"{best[i]:.3f}, and the myopic one {myopic[i]:.3f}."
+            for i in np.searchsorted(episodes, marks)
         ],
     )
 
@@ -120,4 +135,4 @@ def sizes_scene(envs: Sequence[LinearMDP], learner: LinExp3, marks: Ints, seed: 
             for t in marks
         ],
     )
-    return Scene([times, losses], clock("Episode", marks))
+    return Scene([times, mark_switch(losses, envs[0], total)], clock("Episode", marks))

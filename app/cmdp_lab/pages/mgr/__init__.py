@@ -1,6 +1,7 @@
 """Matrix Geometric Resampling: an inverse from samples alone."""
 
 from functools import lru_cache
+from typing import Any
 
 from cmdp_core.adversarial.instances import invest
 from cmdp_core.adversarial.linexp3 import LinExp3
@@ -14,20 +15,18 @@ from cmdp_lab.pages.mgr.convergence import draws_scene, paths_scene
 from cmdp_lab.pages.mgr.timing import cost_scene
 
 TRAINING = 10_000
-ESTIMATING = {"view": ["draws", "paths"]}
+ESTIMATING: dict[str, Any] = {"view": ["draws", "paths"]}
+LEARNED = ESTIMATING | {"policy": ["learned"]}
+"""Under uniform play every layer has the same Σ, whatever the horizon."""
 
 
 def experiment_of(s: Settings) -> MGRExperiment:
-    policy = None
+    env, policy, layer = invest(dim=s.dim, blur=s.blur), None, 1
     if s.policy == "learned":
+        env, layer = invest(dim=s.dim, horizon=s.horizon, blur=s.blur), min(s.layer, s.horizon)
         policy = _learned(s.dim, s.horizon, s.blur)._replace(step_coin=s.exploration_rate)
     return MGRExperiment(
-        invest(dim=s.dim, horizon=s.horizon, blur=s.blur),
-        policy,
-        layer=min(s.layer, s.horizon) - 1,
-        action=s.action,
-        step_size=s.step_size,
-        n_paths=s.n_paths,
+        env, policy, layer=layer - 1, action=s.action, step_size=s.step_size, n_paths=s.n_paths
     )
 
 
@@ -40,11 +39,14 @@ def _learned(dim: int, horizon: int, blur: float) -> LinearPolicy:
 def scene(s: Settings) -> Scene:
     if s.view == "cost":
         return cost_scene(s.seed)
-    experiment, policy = experiment_of(s), "uniform play"
+    experiment, where = experiment_of(s), "under uniform play, which is the same in every layer"
     if s.policy == "learned":
-        policy = f"LinExp3's policy after {TRAINING:,} episodes, with γ = {s.exploration_rate:g}"
-    layer = f"layer {s.layer}" if s.layer <= s.horizon else f"the last layer, {s.horizon}"
-    about = f"The invest MDP: Σ of action {s.action} in {layer}, under {policy}."
+        layer = f"layer {s.layer}" if s.layer <= s.horizon else f"the last layer, {s.horizon}"
+        where = (
+            f"in {layer}, under LinExp3's policy after {TRAINING:,} episodes, with "
+            f"γ = {s.exploration_rate:g}"
+        )
+    about = f"The invest MDP: Σ of action {s.action} {where}."
     view = draws_scene if s.view == "draws" else paths_scene
     return view(experiment, s.n_draws, s.seed, about)
 
@@ -53,7 +55,8 @@ def cost(s: Settings) -> Cost:
     if s.view == "cost":
         return Cost(0.1, "nothing")
     steps = s.n_paths * s.n_draws * (2 if s.view == "paths" else 1)
-    drawing = 1e-9 * steps * (5 * min(s.layer, s.horizon) + 0.5 * s.dim**2)
+    layers = min(s.layer, s.horizon) if s.policy == "learned" else 1
+    drawing = 1e-9 * steps * (5 * layers + 0.5 * s.dim**2)
     training = 0.02 * s.horizon * s.dim * (s.policy == "learned")
     return Cost(0.02 + drawing + 2e-5 * s.n_paths + training, "the paths, or the draws under More")
 
@@ -107,7 +110,7 @@ TOPIC = Topic(
             "Paths M",
             300,
             options=(1, 3, 10, 30, 100, 300, 1_000, 3_000, 10_000),
-            help="Simulated paths in one draw. More of them remove the bias.",
+            help="Simulated paths in one draw. With a small step, more of them remove the bias.",
             main=True,
             when=ESTIMATING,
         ),
@@ -130,22 +133,17 @@ TOPIC = Topic(
             main=True,
             when=ESTIMATING,
         ),
+        HORIZON.but(default=3, when=LEARNED),
         Steps(
             "exploration_rate",
             "Exploration γ",
             0.02,
             options=(0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0),
             help="How often the learned policy takes a uniform action instead.",
-            when=ESTIMATING | {"policy": ["learned"]},
+            when=LEARNED,
         ),
-        Integer("layer", "Layer", 1, low=1, high=10, help="Past H, the last one.", when=ESTIMATING),
+        Integer("layer", "Layer", 1, low=1, high=10, help="Past H, the last one.", when=LEARNED),
         Integer("action", "Action", 0, low=0, high=1, when=ESTIMATING),
-        HORIZON.but(
-            default=3,
-            main=False,
-            help="Steps an episode. Under uniform play it changes nothing.",
-            when=ESTIMATING,
-        ),
         Steps(
             "n_draws",
             "Draws",
@@ -162,7 +160,7 @@ TOPIC = Topic(
             high=0.75,
             step=0.05,
             help="How far a state's feature leans to the next group's. At 0, Σ is diagonal.",
-            when=ESTIMATING,
+            when=ESTIMATING | {"dim": range(2, int(DIM.high) + 1)},
         ),
         SEED,
     ],
@@ -170,14 +168,14 @@ TOPIC = Topic(
         Preset(
             "averages",
             "The mean converges",
-            "A single draw is typically off by some 40%, but the mean of 2,000 comes within 3% of "
-            "the true inverse.",
+            "A single draw is typically off by some 40%, but the mean of 2,000 comes within a "
+            "few percent of the true inverse.",
         ),
         Preset(
             "one-draw",
             "One draw does not",
-            "The bias vanishes and the noise levels off: after 1,000 paths this draw is still "
-            "more than 15% off, and has stopped moving.",
+            "The bias vanishes and the noise levels off: after 1,000 paths a draw has stopped "
+            "moving, and is typically still some 40% off.",
             {"view": "paths", "n_paths": 1000},
             question="With ever more paths, will a single draw reach the true inverse?",
         ),
@@ -199,7 +197,7 @@ TOPIC = Topic(
         Preset(
             "large-step",
             "Too large a step",
-            "At β = 4 the exact mean still heads for the inverse, but single draws explode.",
+            "At β = 4 the exact mean still heads for the inverse, but most single draws explode.",
             {"view": "paths", "step_size": 4.0, "n_paths": 30, "blur": 0.25},
             failure=True,
             question="A larger step removes the bias sooner. What does β = 4 do to a draw?",

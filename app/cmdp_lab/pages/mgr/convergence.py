@@ -14,6 +14,7 @@ from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.pictures.resampling import (
     TRUTH,
     circle_image,
+    entries,
     mgr_panel,
     relative_error,
     running_mean,
@@ -115,34 +116,38 @@ def _reach(stack: Floats) -> Floats:
     return np.maximum.accumulate(np.abs(stack).reshape(len(stack), -1).max(axis=1))
 
 
-def _formats(stack: Floats) -> Any:
-    """For each frame, a number format that fits a cell."""
-    size = np.abs(stack).max(axis=(1, 2))
-    return np.select([size >= 1000, size >= 10], ["%{z:.0e}", "%{z:.0f}"], "%{z:.1f}")
+def _cell(value: float) -> str:
+    """As few characters as will do: 0.4, 12, 3×10<sup>4</sup>."""
+    if abs(value) < 9999.5:
+        return f"{value:z.{int(abs(value) < 9.95)}f}".replace("-", "−")
+    digit, power = f"{value:.0e}".split("e")
+    return f"{digit}×10<sup>{int(power)}</sup>".replace("-", "−")
 
 
 def _matrices(inverse: Floats, shown: dict[str, Floats], about: str, says: list[str]) -> Panel:
-    """The truth and the ``shown`` stacks side by side."""
-    dim, stacks = len(inverse), np.broadcast_arrays(inverse, *shown.values())
-    reach = _reach(np.stack(stacks, axis=1))
-    look: dict[str, Any] = {"limits": (-1, 1), "zmin": each(-reach), "zmax": each(reach)}
-    traces, ticks = [], {}
-    for index, (name, stack) in enumerate(zip([TRUTH, *shown], stacks, strict=True)):
-        x = 1.15 * dim * index + np.arange(dim)
-        look["texttemplate"] = each(_formats(stack)) if dim <= 4 else ""
-        traces += draw.heatmap(
-            each(stack) if index else inverse, name, x=x, y=range(dim), showscale=index == 0, **look
-        )
-        ticks[x.mean()] = name
+    """The truth and the ``shown`` stacks side by side, with an empty column between them.
+
+    The colours are scaled to the truth, which one wild draw would otherwise turn blank.
+    """
+    dim, shown = len(inverse), {TRUTH: inverse} | shown
+    reach, starts = 1.5 * np.abs(inverse).max(), (dim + 1) * np.arange(3)
+    cells = np.ma.masked_array(np.zeros((len(says), dim, 3 * dim + 2)), mask=True)
+    for start, stack in zip(starts, shown.values(), strict=True):
+        cells[..., start : start + dim] = stack
+    text = np.where(cells.mask, "", np.vectorize(_cell)(cells.data))
+    beyond = (np.abs(cells.data) > reach).sum(axis=(1, 2))
+    place: dict[str, Any] = {"x": np.arange(3 * dim + 2), "y": np.arange(dim)}
     return Panel(
         "Three matrices, one colour scale",
-        traces,
-        x=Axis(ticks=ticks, range=(-0.5, 3.3 * dim - 0.5)),
+        draw.heatmap(each(cells), "entry", limits=(-reach, reach), text=each(text), **place),
+        x=Axis(ticks=dict(zip(starts + (dim - 1) / 2, shown, strict=True))),
         y=Axis(range=(dim - 0.5, -0.5), hidden=True),
         equal=True,
         width=2,
         about=about,
+        badge=[f"{counted(n, 'cell')} past the colour scale" if n else "" for n in beyond],
         says=says,
+        numbers=entries(shown),
     )
 
 
@@ -163,6 +168,7 @@ def _growing_ellipses(inverse: Floats, shown: dict[str, Floats]) -> Panel:
         y=Axis("feature 2", range=span),
         equal=True,
         about=_ellipse_note(len(inverse)),
+        numbers=entries({TRUTH: inverse} | shown, 2),
     )
 
 

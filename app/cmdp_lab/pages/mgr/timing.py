@@ -1,5 +1,7 @@
 """The measured cost of MGR's naive and fast forms."""
 
+from typing import Any
+
 import numpy as np
 
 from cmdp_core.studies.timings import mgr_costs
@@ -17,11 +19,13 @@ def cost_scene(seed: int) -> Scene:
     naive, fast = 1e6 * costs.naive, 1e6 * costs.fast
     x = Axis("dimension d", log=True, ticks={int(dim): str(dim) for dim in DIMS})
     last = DIMS[-4:] / DIMS[-1]
+    slope: dict[str, Any] = {"width": 1.5, "meta": {"ornament": True}}
+    digits = np.floor(-np.log10(np.maximum(costs.difference, 1e-16)))
     times = Panel(
         "The time of one estimate",
         [
-            draw.line(DIMS[-4:], naive[-1] * last**2, "guide", "slopes of d² and d", width=1.5),
-            draw.line(DIMS[-4:], fast[-1] * last, "guide", width=1.5),
+            draw.line(DIMS[-4:], naive[-1] * last**2, "guide", "slopes of d² and d", **slope),
+            draw.line(DIMS[-4:], fast[-1] * last, "guide", **slope),
             draw.line(DIMS, naive, "bonus", "naive: the whole matrix", until=DIMS),
             draw.line(DIMS, fast, "estimate", "fast: the matrix times φ", until=DIMS),
         ],
@@ -36,15 +40,15 @@ def cost_scene(seed: int) -> Scene:
         ],
     )
     ratio = Panel(
-        "What the fast form saves",
+        "The ratio of the times",
         draw.line(DIMS, naive / fast, "estimate", "naive time ÷ fast time", until=DIMS),
         x=x,
         y=Axis("times as fast", log=True),
         about="The learner needs only the estimate times one vector φ, so it never forms a matrix.",
         says=[
-            f"It is <b>{rounded(gain)} times</b> as fast. The answers differ by {gap:.0e} of "
-            "their norm."
-            for gain, gap in zip(naive / fast, costs.difference, strict=True)
+            f"The naive form takes <b>{rounded(gain)} times</b> as long. The answers agree to "
+            f"{agreed:.0f} digits."
+            for gain, agreed in zip(naive / fast, digits, strict=True)
         ],
     )
     return Scene([times, ratio], clock("d =", DIMS), frames_per_second=2)

@@ -22,6 +22,6 @@ LINK_COSTS = {
         audited_step=0.45,
         states_exponent=2.3,
         tight_planning=0.04,
-        check=2.5,
+        check=4,
     ),
 }
