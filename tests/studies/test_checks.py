@@ -11,10 +11,11 @@ from scipy.special import softmax
 import cmdp_core as cc
 from cmdp_core.adversarial.bounds import TheoremBound
 from cmdp_core.adversarial.run import LinearFrame
-from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict
+from cmdp_core.contextual.estimators import Conversion, TightONS
+from cmdp_core.studies.checks.evidence import Comparison, Curve, Evidence, Verdict, number
 from cmdp_core.studies.checks.measures import Interval, shares
 from cmdp_core.studies.checks.setup import Setup
-from cmdp_lab.claims import CHECKS, linear_mdps, linexp3, lower_bound, newton, resampling
+from cmdp_lab.claims import CHECKS, glorl, linear_mdps, linexp3, lower_bound, newton, resampling
 
 QUICK = [key for key, check in CHECKS.items() if not check.long]
 at_defaults = cache(cc.check)
@@ -103,7 +104,9 @@ def test_verdicts_follow_from_outcomes():
     assert Evidence([good], vacuous=True).verdict == Verdict.VACUOUS
     assert Evidence([good, unsure]).verdict == Verdict.UNDECIDED
     assert Evidence([unsure, bad], corrected=[good]).verdict == Verdict.MISPRINT
-    assert Evidence([bad], corrected=[unsure]).verdict == Verdict.FAILS
+    assert Evidence([bad], corrected=[unsure]).verdict == Verdict.UNDECIDED
+    assert "too few to confirm" in Evidence([bad], corrected=[unsure]).reason
+    assert Evidence([bad], corrected=[unsure, bad]).verdict == Verdict.FAILS
     assert Evidence([bad], asymptotic=True).verdict == Verdict.UNDECIDED
     assert Evidence([bad], unmet=["γ < 1"]).verdict == Verdict.UNMET
     assert Evidence([compare(np.nan, np.nan)]).verdict == Verdict.UNDECIDED
@@ -158,6 +161,10 @@ def learns_backwards(real, env, learner, **options):
     return replace(run, frames=tuple(frames))
 
 
+def shrunken(real, **given):
+    return real(**given | {"radius_scale": 0.1})
+
+
 def logistic(scores):
     return softmax(np.append(scores, 0.0))
 
@@ -174,12 +181,12 @@ BROKEN = [
     ("eq-14", {"link": "logit", "samples": 300}, scaled(newton, "leverages", 1e-4), FAILS),
     ("eq-14", {}, scaled(cc.ONS, "radius_squared", 1e-5), UNMET),
     ("appendix-a", {}, scaled(newton, "gram", 0), FAILS),
-    ("theorem-3.1", {"radius_scale": 0.03}, None, FAILS),
+    ("theorem-3.1", {}, scaled(cc.ONS, "track", 1000), FAILS),
     ("eq-15", {"data_weight": 100}, None, Verdict.MISPRINT),
-    ("theorem-5.1", {"radius_scale": 0.1}, None, FAILS),
-    ("tight-set", {"radius_scale": 0.1, "runs": 20}, None, FAILS),
-    ("lemma-4.2", {"confidence_set": "tight", "radius_scale": 0.1, "runs": 20}, None, FAILS),
-    ("certificates", {"radius_scale": 0.1, "runs": 20}, None, FAILS),
+    ("theorem-5.1", {}, scaled(Conversion, "track", 100), FAILS),
+    ("tight-set", {"runs": 20}, scaled(TightONS, "track", 100), FAILS),
+    ("lemma-4.2", {"confidence_set": "tight", "radius_scale": 0.1, "runs": 20}, None, UNMET),
+    ("certificates", {"runs": 20}, swapped(glorl, "GLORL", shrunken), FAILS),
     ("theorem-4.1", {"learner": cc.Uniform(), **SHORT}, None, UNDECIDED),
     ("corollary-4.4", {"confidence_set": "tight", "episodes": 10_000}, None, Verdict.HOLDS),
     ("tight-regret", {"learner": cc.Uniform(), **SHORT}, None, UNDECIDED),
@@ -274,6 +281,42 @@ def test_the_logit_link(key):
 
 def test_the_papers_logit_set_is_vacuous_at_first():
     assert cc.check("theorem-3.1", link="logit").verdict == Verdict.VACUOUS
+
+
+@pytest.mark.parametrize("key", ["tight-set", "certificates", "tight-regret"])
+def test_the_tight_logit_set_keeps_its_promises(key):
+    assert cc.check(key, link="logit").verdict == Verdict.HOLDS
+
+
+@pytest.mark.parametrize("link", ["linear", "logit"])
+@pytest.mark.parametrize("key", ["theorem-3.1", "theorem-5.1", "tight-set", "certificates"])
+def test_a_shrunken_radius_is_outside_the_claim_and_still_measured(key, link):
+    result = cc.check(key, link=link, radius_scale=0.001, runs=20)
+    assert result.verdict == Verdict.UNMET
+    assert result.evidence.decisive.outcome is False
+    assert result.finding.startswith(f"{result.evidence.decisive}; it needs the whole radius")
+
+
+@pytest.mark.parametrize(
+    ("key", "settings", "why"),
+    [
+        ("lemma-4.2", {}, "at its ceiling H"),
+        ("theorem-3.1", {"link": "logit"}, "every extreme weight"),
+        ("eq-14", {"samples": 10}, "more than 2"),
+        ("certificates", {"episodes": 8, "link": "logit", "dim": 8}, "the certificate is H"),
+        ("theorem-1", {"episodes": 1000}, "above HT"),
+    ],
+)
+def test_a_vacuous_verdict_says_why(key, settings, why):
+    result = cc.check(key, **settings)
+    assert result.verdict == Verdict.VACUOUS
+    assert why in result.finding
+
+
+def test_numbers_are_written_as_in_a_book():
+    values = [-6.51e-9, 1e-9, 1e-5, 1.1e-5, -1e-16, 0.00224, 8125.2, 2.5e12]
+    written = ["−6.51×10⁻⁹", "10⁻⁹", "10⁻⁵", "1.1×10⁻⁵", "0", "0.00224", "8,125", "2.5×10¹²"]
+    assert list(map(number, values)) == written
 
 
 def test_few_runs_cannot_tell():

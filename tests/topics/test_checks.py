@@ -1,5 +1,8 @@
+import re
+
 import numpy as np
 import pytest
+from topics.truthful import assert_only_applying_settings_matter, assert_stands_alone
 
 import cmdp_core as cc
 from cmdp_core.viz.topic import Settings
@@ -18,18 +21,46 @@ def test_the_list_opens_each_check_at_the_verdict_that_it_shows():
             scene = TOPIC.draw(**opens)
             assert f"Verdict: {check.expected}." in scene.panels[0].says
             assert check.statement in scene.says
-            assert any(row[3] in panel.says.lower() for panel in scene.panels)
+            assert any(row[3].partition(";")[0] in panel.says for panel in scene.panels)
+            assert not re.search(r"[a-z]_[a-z]|\de[-−+]\d", scene.panels[0].about + row[3])
+            assert len({panel.title for panel in scene.panels}) == len(scene.panels)
+            assert_stands_alone(scene)
             assert not scene.non_finite()
 
 
 def test_the_list_is_not_rerun_for_a_control_that_it_does_not_show():
-    assert TOPIC.draw(seed=1, radius_scale=0.5) is TOPIC.draw(seed=1)
+    assert TOPIC.draw(seed=1, radius_scale=0.5).panels is TOPIC.draw(seed=1).panels
+
+
+@pytest.mark.parametrize("view", ["example-2.4", "appendix-a", "tight-set", "single-start"])
+def test_a_control_is_shown_if_and_only_if_it_matters(view):
+    assert_only_applying_settings_matter(TOPIC, view=view, effort=0.1)
+
+
+@pytest.mark.parametrize("vary", ["dim", "horizon"])
+def test_a_sweep_hides_the_control_that_it_varies(vary):
+    settings = {"view": "sweep", "vary": vary, "effort": 0.1, "length": 0.1}
+    assert not TOPIC.setting(vary).applies(TOPIC.values(**settings))
+    assert_only_applying_settings_matter(TOPIC, **settings)
+    scene = TOPIC.draw(**settings)
+    assert (
+        scene.panels[0].x.title
+        == TOPIC.setting(vary).label[0].lower() + TOPIC.setting(vary).label[1:]
+    )
+    assert_stands_alone(scene)
+
+
+def test_a_shrunken_radius_changes_the_verdict_and_not_the_title():
+    whole, small = (TOPIC.draw(view="theorem-3.1", radius_scale=r).panels[0] for r in (1, 0.03))
+    assert whole.title == small.title
+    assert "its conditions are not met" in small.says
+    assert small.says.startswith("Measured: 1 (99%")
 
 
 def test_the_picture_shows_the_measured_numbers_and_the_correction():
     claim = cc.check("cross-terms", n_paths=20).evidence.claims[0]
     scene = TOPIC.draw(view="cross-terms", n_paths=20)
-    assert [panel.title.partition(":")[0] for panel in scene.panels] == ["As printed", "Corrected"]
+    assert [panel.title for panel in scene.panels] == ["Second moment", "Corrected: second moment"]
     drawn = scene.data.query("series == 'second moment'")
     assert np.allclose(drawn.y, np.tile(claim.band.mean, 2))
 

@@ -5,9 +5,10 @@ from functools import cache
 import numpy as np
 import pytest
 from adversarial.plain import plain_q
+from topics.truthful import assert_only_applying_settings_matter, assert_stands_alone
 
 import cmdp_core as cc
-from cmdp_core.viz.pictures.adversarial_run import run_scene
+from cmdp_core.viz.pictures.adversarial_run import as_sum, run_scene
 from cmdp_core.viz.topic import Settings
 from cmdp_lab.pages.linexp3 import TOPIC, env_of, learner_of
 
@@ -98,7 +99,7 @@ def test_the_theorems_tuning_barely_learns():
 def test_a_formula_that_does_not_apply_is_not_called_a_bound(settings, fault):
     scene = TOPIC.draw(view="bound", episodes=1000, **settings)
     assert any("no bound here" in name for name in traces(scene, 0))
-    assert any(fault in " ".join(row) and "fails" in row[-1] for row in scene.panels[1].rows)
+    assert any(fault in " ".join(row) and "✗" in row[-1] for row in scene.panels[2].rows)
 
 
 def test_the_episode_coin_is_trapped():
@@ -160,4 +161,87 @@ def test_the_page_says_when_all_policies_nearly_tie():
     best, uniform = (env.evaluate(policy, mean).value for policy in (env.best_policy(mean), None))
     assert best - uniform < 0.01
     assert "nearly tie" in TOPIC.draw(adversary="drift", episodes=100).notices[0]
-    assert not TOPIC.draw(adversary="drift", instance="ring", episodes=100).notices
+    assert not TOPIC.draw(adversary="drift", instance="ring", dim=5, episodes=100).notices
+
+
+def test_regret_and_mean_reward_have_one_comparator():
+    env, scene = (
+        cc.invest(adversary="switch"),
+        TOPIC.draw(view="race", adversary="switch", episodes=1000),
+    )
+    regret, rewards = traces(scene, 0)["LinExp3, heuristic"], traces(scene, 1)
+    best, episodes = rewards["best fixed policy"]["y"], regret["x"]
+    assert np.allclose((best - rewards["LinExp3"]["y"]) * episodes, regret["y"], atol=1e-3)
+    for i in 10, 100, -1:
+        mean = env.reward_weights(range(int(episodes[i])), episodes=1000).mean(axis=0)
+        assert best[i] == pytest.approx(env.evaluate(env.best_policy(mean), mean).value)
+        myopic = env.evaluate(cc.LinearPolicy(mean), mean).value
+        assert rewards["myopic policy"]["y"][i] == pytest.approx(myopic)
+
+
+@pytest.mark.parametrize("adversary", ["stationary", "switch", "drift", "alternate"])
+def test_the_race_ranks_the_learners_and_says_why(adversary):
+    scene = TOPIC.draw(view="race", adversary=adversary, instance="ring", dim=5, episodes=1000)
+    ranked = scene.panels[0].says[-1].removesuffix(".").replace("−", "-").split(", ")
+    regrets = [float(entry.split()[-1].replace(",", "")) for entry in ranked]
+    assert len(regrets) == 5
+    assert regrets == sorted(regrets)
+    assert ("the leader" in ranked[0]) == (adversary != "alternate")
+    assert "leader" in scene.says and "practical tuning" in scene.says
+
+
+@pytest.mark.parametrize(
+    ("view", "first"), [("run", 26), ("race", 26), ("bound", 26), ("states", 26), ("coins", 21)]
+)
+def test_every_view_marks_the_switch_and_has_a_csv_that_stands_alone(view, first):
+    scene = TOPIC.draw(view=view, adversary="switch", episodes=100)
+    last = -2 if view == "bound" else -1
+    assert list(traces(scene, last)["rewards switch"]["x"]) == [first, first]
+    assert_stands_alone(scene)
+    steady = TOPIC.draw(view=view, episodes=100)
+    assert ("rewards switch" in traces(steady, last)) == (view == "coins")
+    assert [panel.title for panel in steady.panels] == [panel.title for panel in scene.panels]
+
+
+def test_the_csv_names_the_layer_state_and_action_of_a_reward():
+    env, table = cc.invest(), TOPIC.draw(episodes=10).data.query("series == 'reward'")
+    place = table[["layer", "state", "action"]].to_numpy(int) - [1, 0, 0]
+    assert np.allclose(table.value, env.at_nodes(env.reward_weights())[*place.T])
+
+
+def test_the_bound_does_not_flatten_a_regret_that_turns_negative():
+    scene = TOPIC.draw(view="bound", adversary="switch", tuning="loss", episodes=3000)
+    assert scene.panels[0].y.log
+    low, high = scene.panels[1].y.range
+    assert np.ptp(traces(scene, 1)["Uniform"]["y"]) > 0.5 * (high - low)
+
+
+@pytest.mark.parametrize("tuning", ["theorem1", "theorem2"])
+def test_a_theorems_tuning_is_algorithm_1_even_from_an_old_link(tuning):
+    values, notices = TOPIC.from_query({"tuning": tuning, "exploration": "step"})
+    assert not notices
+    assert not learner_of(Settings(**values)).departures
+
+
+def test_a_run_that_only_explores_says_so():
+    scene = TOPIC.draw(tuning="theorem1", episodes=100, dim=8)
+    assert np.allclose(traces(scene, 1)["chance of a best action"]["z"], 0.5)
+    assert "plays uniformly throughout" in scene.says
+
+
+def test_the_ring_says_when_it_changes_the_dimension():
+    assert "d is 5 here" in TOPIC.draw(instance="ring", episodes=10).notices[0]
+
+
+def test_a_written_sum_adds_up():
+    assert as_sum(np.array([4.676, -3.584])) == "<b>1.09</b> = 4.68 − 3.59"
+    assert as_sum(np.array([-6.51e-9, 0])) == "<b>0.0000</b> = 0.0000 + 0.0000"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"view": "run", "tuning": "theorem1"}, {"view": "race"}, {"view": "bound"}, {"view": "coins"}],
+    ids=str,
+)
+def test_a_control_is_shown_if_and_only_if_it_matters(settings):
+    assert_only_applying_settings_matter(TOPIC, episodes=300, **settings)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from topics.truthful import assert_only_applying_settings_matter, assert_stands_alone
 
 import cmdp_core as cc
 from cmdp_core import listings
@@ -15,10 +16,18 @@ def traces(scene, frame=-1):
     return {trace["name"]: trace for panel in panels[::-1] for trace in panel["data"]}
 
 
+def matrices(scene, frame=-1):
+    """The three matrices of the first panel, by the names under them."""
+    cells = np.ma.getdata(traces(scene, frame)["entry"]["z"])
+    dim = len(cells)
+    names = scene.panels[0].x.ticks.values()
+    return {name: cells[:, i * (dim + 1) :][:, :dim] for i, name in enumerate(names)}
+
+
 def error(scene, name, frame=-1):
-    shown = traces(scene, frame)
-    truth = shown["true Σ<sup>−1</sup>"]["z"]
-    return np.linalg.norm(shown[name]["z"] - truth) / np.linalg.norm(truth)
+    shown = matrices(scene, frame)
+    truth = shown["true Σ<sup>−1</sup>"]
+    return np.linalg.norm(shown[name] - truth) / np.linalg.norm(truth)
 
 
 def experiment(preset=None, **settings):
@@ -39,7 +48,7 @@ def test_the_mean_converges():
 
 def test_one_draw_does_not():
     def claim(scene):
-        moved = traces(scene)["this draw"]["z"] - traces(scene, -4)["this draw"]["z"]
+        moved = matrices(scene)["this draw"] - matrices(scene, -4)["this draw"]
         noise = traces(scene)["noise of one draw"]["y"]
         settled = np.abs(moved).max() < 0.01 and noise[-1] == pytest.approx(noise[-20])
         return settled and error(scene, "exact mean") < 1e-4 and error(scene, "this draw") > 0.15
@@ -82,14 +91,39 @@ def test_both_forms_give_one_answer():
 
 def test_the_matrices_are_the_real_ones_on_one_scale():
     settings = {"view": "paths", "policy": "learned", "layer": 2, "action": 1, "n_paths": 30}
-    shown, source = traces(TOPIC.draw(seed=3, **settings)), experiment(**settings)
+    shown, source = matrices(TOPIC.draw(seed=3, **settings)), experiment(**settings)
     covariance = cc.invest(blur=0.5).covariances(source.policy)[1, 1]
-    assert np.allclose(shown["true Σ<sup>−1</sup>"]["z"] @ covariance, np.eye(4))
-    assert np.allclose(shown["this draw"]["z"], listings.mgr(source.features(seed=3), 0.5))
-    assert np.allclose(shown["exact mean"]["z"], cc.mgr_mean(covariance, n_paths=30))
-    maps = [trace for trace in shown.values() if trace["type"] == "heatmap"]
-    assert len({(trace["zmin"], trace["zmax"]) for trace in maps}) == 1
-    assert maps[0]["zmax"] >= max(np.abs(trace["z"]).max() for trace in maps)
+    assert np.allclose(shown["true Σ<sup>−1</sup>"] @ covariance, np.eye(4))
+    assert np.allclose(shown["this draw"], listings.mgr(source.features(seed=3), 0.5))
+    assert np.allclose(shown["exact mean"], cc.mgr_mean(covariance, n_paths=30))
+
+
+def test_a_wild_draw_does_not_blank_the_truth():
+    scene = TOPIC.draw(dim=8, step_size=3)
+    limit, shown = traces(scene)["entry"]["zmax"], matrices(scene)
+    assert shown["true Σ<sup>−1</sup>"].max() > limit / 2
+    beyond = sum((np.abs(matrix) > limit).sum() for matrix in shown.values())
+    assert scene.panels[0].badge[-1] == f"{beyond} cells past the colour scale"
+    assert traces(scene)["entry"]["meta"]["needs"]
+
+
+@pytest.mark.parametrize("settings", [{}, {"dim": 1}, {"view": "paths"}, {"view": "cost"}], ids=str)
+def test_the_csv_stands_alone(settings):
+    assert_stands_alone(TOPIC.draw(n_draws=10, **settings))
+
+
+def test_the_csv_has_entries_by_row_and_column():
+    rows = TOPIC.draw(n_draws=10).data.query("series == 'true Σ^−1' and row > 0")
+    place = rows[["row", "column"]].to_numpy(int) - 1
+    assert rows.x.isna().all()
+    assert np.allclose(rows.value, experiment().moments().inverse[*place.T])
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"dim": 1}, {"view": "paths", "policy": "learned", "layer": 2}], ids=str
+)
+def test_a_control_is_shown_if_and_only_if_it_matters(settings):
+    assert_only_applying_settings_matter(TOPIC, n_draws=10, **settings)
 
 
 @pytest.mark.parametrize("name", ["bias", "noise of one draw"])

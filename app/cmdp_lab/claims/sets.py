@@ -15,7 +15,7 @@ from cmdp_lab.claims.registry import GLORL_PAPER, OURS, claim, takes
 
 def full_radius(radius_scale: float) -> list[str]:
     """The condition that a shrunken set breaks, as ``Evidence.unmet`` takes it."""
-    return ["the whole radius"] * (radius_scale < 1)
+    return ["the whole radius, and promises nothing for less"] * (radius_scale < 1)
 
 
 def _misses(distances: Floats, s: Setup) -> Comparison:
@@ -40,8 +40,8 @@ def _coverage(s: Setup) -> Evidence:
         [_misses(distances, s)],
         unmet=full_radius(s.radius_scale),
         vacuous=_holds_everything(env, s) and "the set still holds every extreme weight tried",
-        note=f"In the median run the truth's furthest point from the centre was at {median} of "
-        "the stated radius.",
+        note=f"In the median run the truth was never more than {median} stated radii from the "
+        "centre.",
     )
 
 

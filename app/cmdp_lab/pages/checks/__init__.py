@@ -16,6 +16,8 @@ from cmdp_lab.pages.checks import sweep
 from cmdp_lab.pages.shared.costs import LINK_COSTS
 
 QUICK = {key: check for key, check in CHECKS.items() if not check.long}
+UNMOVED = {"link": ["lemma-3.3", "theorem-6.1"], "seed": ["curvature", "example-2.4", "unbiased"]}
+"""Checks that take a setting, but whose numbers no value of it on this page would change."""
 
 
 def _for_checks(setting: Setting) -> Setting:
@@ -23,7 +25,11 @@ def _for_checks(setting: Setting) -> Setting:
     keys = [
         key for key, check in QUICK.items() if check.defaults.get(setting.key) == setting.default
     ]
-    return setting.but(when={"view": keys})
+    return setting.but(when={"view": _moved_by(setting, keys)})
+
+
+def _moved_by(setting: Setting, views: list[str]) -> list[str]:
+    return [view for view in views if view not in UNMOVED.get(setting.key, ())]
 
 
 def _having(*names: str) -> dict[str, list[str]]:
@@ -89,7 +95,8 @@ def scene(s: Settings) -> Scene:
     if s.view == "sweep":
         return sweep.scene(s)
     check = QUICK[s.view]
-    return check_plot(check.run(check.setup(seed=s.seed, **_given(check, s))))
+    seed = s.seed if TOPIC.setting("seed").applies(vars(s)) else 0
+    return check_plot(check.run(check.setup(seed=seed, **_given(check, s))))
 
 
 def _given(check: Check, s: Settings) -> dict[str, Any]:
@@ -207,7 +214,7 @@ TOPIC = Topic(
             when=_having("episodes", "samples"),
             help="Multiplies the episodes or samples of each run.",
         ),
-        SEED.but(when={"view": ["all", *_having("seed")["view"]]}),
+        SEED.but(when={"view": _moved_by(SEED, ["all", *_having("seed")["view"]])}),
     ],
     presets=[
         Preset(

@@ -72,7 +72,7 @@ def scene(s: Settings) -> Scene:
 
 
 def seconds(s: Settings) -> float:
-    seconds = {"river-linear": 0.4, "invest": 2.5}.get(s.instance, 0.8) * s.effort * s.length
+    seconds = {"river-linear": 0.4, "invest": 2.5}.get(s.instance, 1.2) * s.effort * s.length
     dim, horizon = (np.mean(_settings(s)[name]) for name in ("dim", "horizon"))
     seconds *= (
         (1 + dim / 5) * (horizon + 3) / 8 * {"episodes": 1, "n_actions": 2.5}.get(s.vary, 1.5)

@@ -88,7 +88,7 @@ def cost(s: Settings) -> Cost:
             learning = drawn * tuned.n_paths * step
         others = (2 * SEEDS + 2) * table * (s.view == "race")
         seconds += 1.3e-9 * s.episodes * horizon * (runs * (table + learning) + others)
-    return Cost(0.05 + seconds, "the episodes or the dimension")
+    return Cost(0.05 + seconds, "the dimension, or the episodes under More")
 
 
 MATHEMATICS = r"""
@@ -190,9 +190,7 @@ TOPIC = Topic(
             main=True,
             when={"view": ["coins"]},
         ),
-        EPISODES.but(
-            main=True, options=(1, 10, 100, 1_000, 3_000, 10_000, 30_000, 50_000, 100_000)
-        ),
+        EPISODES.but(options=(1, 10, 100, 1_000, 3_000, 10_000, 30_000, 50_000, 100_000)),
         DIM.but(
             default=4, when=OPEN, help="A feature's length. The ring's is odd, and at least 3."
         ),

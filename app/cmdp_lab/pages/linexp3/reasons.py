@@ -3,7 +3,7 @@
 ADVERSARIES = {
     "stationary": "Rewards that never change make the past a true guide: the leader, who is told "
     "it, loses only in episode 1, while greedy can stay with a poor action that it tried first.",
-    "switch": "After the switch old rewards mislead, and the best fixed policy too, so regret can "
+    "switch": "After the switch the best fixed policy is out of date for a while, so regret can "
     "fall. The leader changes when that policy does; the others must notice by trying.",
     "drift": "Slow drift seldom changes the best fixed policy, so the leader keeps up with it. "
     "The others must notice by trying, and regret is negative for one that changes sooner.",
@@ -11,14 +11,14 @@ ADVERSARIES = {
     "so far, is always one flip behind there. Not chasing the flips costs little.",
 }
 TUNINGS = {
-    "practical": "The practical tuning takes larger steps η than the theorems', so LinExp3 commits "
-    "sooner, and is slow to return to an action that it has dropped.",
-    "loss": "The loss tuning counts against each action that is tried, so LinExp3 keeps retrying "
-    "the others. That tends to cost on steady rewards, and to pay after a change.",
-    "theorem1": "Theorem 1 guards against the worst case with small steps η and much exploration "
-    "γ, by one coin an episode, so LinExp3 is slow to leave uniform play.",
-    "theorem2": "Theorem 2 keeps the estimates' noise in check with small steps η, and tosses one "
-    "coin an episode, so LinExp3 is slow to leave uniform play.",
+    "practical": "The practical tuning takes large steps η: LinExp3 commits soon, and is slow to "
+    "return to an action that it has dropped.",
+    "loss": "The loss tuning keeps retrying dropped actions, which tends to cost on steady rewards "
+    "and to pay after a change.",
+    "theorem1": "Theorem 1 guards against the worst case by small steps η and a large γ, so "
+    "LinExp3 is slow to leave uniform play.",
+    "theorem2": "Theorem 2 keeps the estimates' noise in check by small steps η, so LinExp3 is "
+    "slow to leave uniform play.",
 }
 ONLY_EXPLORES = "For so short a run the tuning sets γ = 1, so LinExp3 plays uniformly throughout."
 DRIFT_TIES = (

@@ -130,7 +130,6 @@ TOPIC = Topic(
             "uniform",
             options={"uniform": "Uniform", "learned": "Learned"},
             help="What the simulator plays. A learned policy makes poor actions rare.",
-            main=True,
             when=ESTIMATING,
         ),
         HORIZON.but(default=3, when=LEARNED),
