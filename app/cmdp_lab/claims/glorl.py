@@ -51,7 +51,7 @@ def optimism(s: Setup) -> Evidence:
         [_ever("ever pessimistic", found[:, 0] == 0, s.delta)],
         unmet=full_radius(learner.radius_scale if isinstance(learner, GLORL) else 1),
         vacuous=bool(clipped > 0.5) and "Ṽ is still at its ceiling H, which no value can pass",
-        note=f"At the end Ṽ was still clipped at H in {clipped:.0%} of runs.",
+        note=f"{clipped:.0%} of runs ended with Ṽ clipped at H.",
     )
 
 

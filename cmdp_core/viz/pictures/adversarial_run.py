@@ -117,7 +117,7 @@ def _state_map(env: LinearMDP, cells: Floats, name: str) -> dict[str, Any]:
 
 def _state_numbers(env: LinearMDP, name: str, values: Floats) -> dict[str, Any]:
     """The CSV's columns for ``values``, (F, layers, states, …), at what is drawn."""
-    (layers, nodes), index = _shown(env), np.indices(values.shape, sparse=True)
+    (layers, nodes), index = _shown(env), np.ix_(*map(range, values.shape))
     place = {"frame": index[0], "layer": layers[index[1]] + 1, "state": nodes[index[2]]}
     return {"series": name, **place, "value": values}
 

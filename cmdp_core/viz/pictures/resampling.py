@@ -32,7 +32,7 @@ def circle_image(matrices: Floats) -> Floats:
 def entries(shown: dict[str, Floats], size: int | None = None) -> dict[str, Any]:
     """The CSV's columns for named matrices, (d, d) or one a frame, or for their first block."""
     values = np.stack(np.broadcast_arrays(*shown.values()))[..., :size, :size]
-    which, frame, row, column = np.indices(values.shape, sparse=True)
+    which, frame, row, column = np.ix_(*map(range, values.shape))
     place = {"frame": frame, "row": row + 1, "column": column + 1}
     return {"series": np.array(list(shown))[which], **place, "value": values}
 

@@ -16,7 +16,7 @@ from cmdp_core.studies.checks.evidence import number
 from cmdp_core.viz.panel import Axis, Table
 from cmdp_core.viz.pictures.adversarial_run import describe, mark_switch, regret_title
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
-from cmdp_core.viz.pictures.words import legend_of, rounded
+from cmdp_core.viz.pictures.words import rounded
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_lab.pages.linexp3.race import BAND, SEEDS
 
@@ -36,7 +36,7 @@ def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, see
         name, role = f"Theorem {theorem}'s formula: no bound here", "bonus"
     runs_shown = [
         Curve(uniform, "uniform", "Uniform"),
-        Curve(mean, "linexp3", legend_of(learner), (low, high)),
+        Curve(mean, "linexp3", f"LinExp3, {learner.standing}", (low, high)),
     ]
     curves = [Curve(formula, role, name), Curve(trivial, "truth", "trivial bound HT")]
     curves += [Curve(np.ma.masked_less(c.values, LEAST), c.role, c.name) for c in runs_shown]
@@ -46,9 +46,9 @@ def bound_scene(env: LinearMDP, learner: LinExp3, theorem: int, marks: Ints, see
         episodes,
         marks,
         log=False,  # its axes are set below, from the points that are left
-        title="The formula, on log axes",
-        about=f"The parameters{' and ρ' * (theorem == 2)} are the whole run's. A regret below "
-        f"{LEAST:g} is left out here.",
+        title="The formula",
+        about=f"The parameters{' and ρ' * (theorem == 2)} are the whole run's. Log axes leave out "
+        f"a regret below {LEAST:g}.",
         says=[
             f"The formula gives <b>{rounded(formula[i])}</b>, and HT is {trivial[i]:,.0f}."
             for i in at_marks
@@ -89,8 +89,12 @@ def _conditions(bound: TheoremBound, least: float, horizon: int) -> Table:
         [condition, value, _verdict(holds)]
         for (condition, holds), value in zip(bound.conditions.items(), values, strict=False)
     ]
-    changes = f"This one {'; '.join(bound.departures)}" if bound.departures else "It is"
-    rows.append(["The learner is Algorithm 1", changes, _verdict(not bound.departures)])
+    changes = (
+        f"This learner {'; '.join(bound.departures)}"
+        if bound.departures
+        else "This learner follows it"
+    )
+    rows.append(["Algorithm 1", changes, _verdict(not bound.departures)])
     ratio = f"<b>{rounded(bound.value / bound.trivial)} times</b> HT"
     verdict = f"Theorem {bound.theorem} {'applies' if bound.applies else 'makes no claim here'}"
     return Table(
@@ -98,7 +102,7 @@ def _conditions(bound: TheoremBound, least: float, horizon: int) -> Table:
         ["It needs", "Here", ""],
         rows,
         about=bound.caveat,
-        width=1.2,
+        width=1.9,
         says=f"{verdict}. After {bound.episodes:,} episodes its formula is {ratio}"
         + (", so it says nothing: no regret can pass HT." if bound.vacuous else "."),
     )

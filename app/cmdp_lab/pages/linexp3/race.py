@@ -88,7 +88,7 @@ def _rewards(
             [draw.line(episodes, c.values, c.role, c.name, until=marks) for c in curves],
         ],
         x=Axis("episode"),
-        y=Axis("expected reward an episode"),
+        y=Axis("reward an episode"),
         about="Regret is the episodes times the gap to the best fixed policy for those episodes. "
         "The myopic policy is fixed too, and ignores where an action leads.",
         says=[
