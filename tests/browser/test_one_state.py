@@ -134,7 +134,9 @@ def test_a_random_walk(page, serve, own_url, drawn):
             last_preset = ""
         elif move == "restart":
             restart(page, serve, own_url)
-            expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+            expect(page.get_by_test_id("stApp")).to_have_attribute(
+                "data-test-script-state", "notRunning"
+            )
             last_preset = ""
         elif move in ("page", "back"):
             other = rng.choice([key for key in LIGHT_PAGES if key != topic.key])
