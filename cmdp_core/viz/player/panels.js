@@ -5,15 +5,19 @@ class Sentence {
   now = element("p");
   node = element("div", { className: "cmdp-says" });
 
+  constructor(opening = "") {
+    this.opening = opening;
+  }
+
   load(words) {
     this.words = words;
     const longest = [...(words?.$each ?? [])].sort((a, b) => b.length - a.length).slice(0, 3);
-    const spacer = (text) => write(element("p", { className: "cmdp-spacer" }), text);
+    const spacer = (text) => write(element("p", { className: "cmdp-spacer" }), this.opening + text);
     this.node.replaceChildren(this.now, ...longest.map(spacer));
   }
 
   draw(frame) {
-    write(this.now, this.words?.$each?.[frame] ?? this.words);
+    write(this.now, this.opening + (this.words?.$each?.[frame] ?? this.words ?? ""));
   }
 }
 
@@ -25,7 +29,7 @@ class PanelView {
   table = element("div", { className: "cmdp-table" });
   legend = element("ul", { className: "cmdp-legend" });
   says = new Sentence();
-  pinnedSays = new Sentence();
+  pinnedSays = new Sentence("Pinned: ");
 
   constructor(player) {
     this.onOpen = player.host.onOpen;

@@ -29,7 +29,7 @@ def graph_panel(env: ContextualMDP, laws: Floats, actions: Ints, **words: Any) -
     ring = {"color": each(hues), "width": 3}
     nodes[0]["marker"] |= {"color": "@paper", "opacity": 1, "line": ring}
     heights = np.concatenate([[-0.3, 0.6], *(_arc(s, t)[1] for s, t in moves)])
-    bottom, top = heights.min() - 0.25, heights.max() + 0.1
+    bottom, top = heights.min() - 0.2 - 0.12 * np.ptp(heights), heights.max() + 0.1
     taken = np.array(env.action_names)[actions]
     under = np.strings.add(np.strings.add(names, "<br><b>"), np.strings.add(taken, "</b>"))
     fits = draw.needs([*env.state_names, *env.action_names], lines=0) | {"ornament": True}
