@@ -76,8 +76,8 @@ class Explorer:
         self._syncing = True
         for setting in self.topic.settings:
             control, value = self.controls[setting.key], self.values[setting.key]
-            if isinstance(setting, Steps) and value not in dict(control.options).values():
-                control.options = _stops(setting, value)
+            shown = setting.within(self.values) if setting.applies(self.values) else setting
+            _set_range(control, shown, value)
             control.value = value
             control.layout.display = None if setting.applies(self.values) else "none"
         self._syncing, self._status.value = False, html.escape(status)
@@ -132,6 +132,15 @@ def _control(setting: Setting, value: Any) -> widgets.Widget:
             return widgets.SelectMultiple(options=options, rows=len(options), **common)
         return widgets.Dropdown(options=options, **common)
     return widgets.Checkbox(indent=False, **common)
+
+
+def _set_range(control: widgets.Widget, setting: Setting, value: Any) -> None:
+    if isinstance(setting, Steps):
+        control.options = tuple(_stops(setting, value))
+    elif isinstance(setting, Integer):
+        control.max = setting.high
+    elif isinstance(setting, Several):
+        control.options = tuple((label, key) for key, label in setting.options.items())
 
 
 def _stops(setting: Steps, value: float) -> list[tuple[str, float]]:

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from types import SimpleNamespace
 from typing import Any, Self
 
 from cmdp_core.inputs import validation
@@ -14,7 +15,8 @@ class Setting:
     """One control. ``key`` and the values are stable, for links; labels may be reworded.
 
     A ``main`` setting is in view, and the others are folded away. With
-    ``when={"view": ["hump", "scaling"]}`` it is shown only for those values of other settings.
+    ``when={"view": ["hump", "scaling"]}`` it is shown only for those values of other settings,
+    and with ``only_if=lambda s: s.runs > 1`` only where that holds too.
     """
 
     key: str
@@ -24,13 +26,23 @@ class Setting:
     help: str = ""
     main: bool = False
     when: Mapping[str, Iterable[Any]] = field(default_factory=dict)
+    only_if: Callable[[SimpleNamespace], bool] | None = None
 
     def but(self, **changes: Any) -> Self:
         """The same setting with another default, range or place."""
         return replace(self, **changes)
 
     def applies(self, values: Mapping[str, Any]) -> bool:
-        return all(values[key] in allowed for key, allowed in self.when.items())
+        listed = all(values[key] in allowed for key, allowed in self.when.items())
+        return listed and (self.only_if is None or self.only_if(SimpleNamespace(**values)))
+
+    def within(self, values: Mapping[str, Any]) -> Self:
+        """This control, with only the range that the other ``values`` leave it."""
+        return self
+
+    def fitted(self, values: Mapping[str, Any]) -> Any:
+        """Its own value among ``values``, brought into that range."""
+        return values[self.key]
 
     def check(self, value: Any) -> Any:
         """The clean form of ``value``, which may be text, or a ValueError."""
@@ -92,6 +104,13 @@ class Integer(Number):
     """A whole number from ``low`` to ``high``: a slider, or a box when the range is long."""
 
     step: int = 1
+    up_to: Callable[[SimpleNamespace], int] | None = None  # a lower top, from other settings
+
+    def within(self, values: Mapping[str, Any]) -> Self:
+        return self.but(high=self.up_to(SimpleNamespace(**values))) if self.up_to else self
+
+    def fitted(self, values: Mapping[str, Any]) -> int:
+        return int(min(values[self.key], self.within(values).high))
 
     @property
     def typed(self) -> bool:

@@ -67,7 +67,11 @@ class Topic:
         values = {setting.key: setting.default for setting in self.settings}
         values |= {} if preset is None else self.preset(preset).settings
         values |= {self.setting(key).key: value for key, value in given.items()}
-        return {key: self.setting(key).check(value) for key, value in values.items()}
+        return self._fitted({key: self.setting(key).check(value) for key, value in values.items()})
+
+    def _fitted(self, values: Values) -> Values:
+        """Such as the last state in place of one past it. What is hidden keeps its value."""
+        return values | {s.key: s.fitted(values) for s in self.settings if s.applies(values)}
 
     def draw(self, /, preset: str | None = None, **given: Any) -> Scene:
         """The scene, which names the settings that apply."""
@@ -117,7 +121,11 @@ class Topic:
                 values[key] = self.setting(key).read(text, notices)
             else:
                 notices.append(f"This page has no setting {key!r}, so it was left out.")
-        return values, notices
+        fitted = self._fitted(values)
+        for key in (key for key in query if fitted.get(key) != values.get(key)):
+            used = self.setting(key).write(fitted[key])
+            notices.append(f"The other settings leave no {key}={query[key]}. Using {used}.")
+        return fitted, notices
 
     def message(self, scene: Scene, values: Values) -> dict[str, Any]:
         """The player's message for ``scene``, with what this topic says about its settings."""

@@ -5,6 +5,7 @@ import pytest
 from sampler import SAMPLER
 
 import cmdp_core as cc
+from cmdp_core.viz.settings import HORIZON, Integer
 from cmdp_lab.web.visitor import Visitor
 
 
@@ -84,3 +85,14 @@ def test_chosen_settings_follow_the_visitor_and_defaults_do_not():
     assert "Using 2" in visitor.notices[0]
     visitor.arrive(SAMPLER, {})
     assert visitor.values == SAMPLER.values(seed=7, dim=3, slope=0.5)
+
+
+def test_a_range_can_follow_another_setting():
+    step = Integer("step", "Step", 1, low=1, high=10, up_to=lambda s: s.horizon)
+    step = step.but(only_if=lambda s: s.horizon > 2)
+    topic = replace(SAMPLER, settings=[HORIZON, step], presets=[])
+    assert step.within({"horizon": 4}).extremes() == [1, 4]
+    assert topic.values(horizon=4, step=9)["step"] == 4
+    assert topic.values(horizon=2, step=9)["step"] == 9  # hidden, so it keeps its value
+    values, (notice,) = topic.from_query({"horizon": "4", "step": "9"})
+    assert values["step"] == 4 and notice.endswith("Using 4.")

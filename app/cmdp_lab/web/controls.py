@@ -61,7 +61,9 @@ def _control(topic: Topic, visitor: Visitor, setting: Setting) -> None:
                 visitor.header = None  # the control that took its place must follow
             change(topic, visitor, setting.key, st.session_state[key])
 
-    _widget(setting, value, key=key, help=setting.help or None, on_change=moved)
+    _widget(
+        setting.within(visitor.values), value, key=key, help=setting.help or None, on_change=moved
+    )
 
 
 def _key(visitor: Visitor, name: str, value: Any) -> str:

@@ -22,9 +22,9 @@ def header_of(topic: Topic, values: Values) -> object:
     """All that the presets and controls show, apart from the values. None if the scene is slow."""
     if topic.cost(Settings(**values)).seconds > QUICK_SECONDS:
         return None
-    shown = [setting for setting in topic.settings if setting.applies(values)]
+    shown = [setting.within(values) for setting in topic.settings if setting.applies(values)]
     stops = [list(s.stops(values[s.key])) for s in shown if isinstance(s, Steps)]
-    return topic.preset_of(values), [setting.key for setting in shown], stops
+    return topic.preset_of(values), [(s.key, s.extremes()) for s in shown], stops
 
 
 def change(topic: Topic, visitor: Visitor, key: str, value: Any) -> None:
