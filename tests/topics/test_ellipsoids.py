@@ -53,6 +53,34 @@ def test_boundary_points_lie_at_exactly_the_sets_radius(link, dim, seen):
     )
 
 
+def test_a_miss_that_the_shadow_hides_is_explained():
+    panel = TOPIC.draw(dim=6, delta=0.5, seed=37).panels[1]
+    assert "Its shadow on 2 of W's 18 weights" in panel.about
+    assert panel.says[13].endswith("<b>outside</b>, in a direction that this shadow hides.")
+
+
+@pytest.mark.parametrize("dim", [1, 2, 3])
+def test_nothing_is_drawn_over_the_tight_set(dim):
+    traces = TOPIC.draw(dim=dim, samples=100).panels[0].flat_traces()
+    assert [trace["name"] for trace in traces if trace["name"]] == [
+        "feasible",
+        "truth",
+        *reversed(SETS),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["tight", "conversion", "paper"])
+def test_runs_that_hold_are_grey_beside_red_misses(kind):
+    scene = TOPIC.draw(view="coverage", confidence_set=kind, samples=10)
+    held, lost = scene.panels[0].flat_traces()[:2]
+    assert (held["line"]["color"], lost["line"]["color"]) == ("@grey", "@red")
+
+
+def test_all_columns_still_matter_after_the_dimension_grows():
+    assert TOPIC.setting("support").within({"dim": 3}).stops(8) == [1, 2, 8]
+    assert TOPIC.values(**TOPIC.values(dim=3, support=3) | {"dim": 6})["support"] == 8
+
+
 def test_a_known_ellipse_is_drawn_with_its_semi_axes():
     shape = 4 * np.linalg.inv([[7, 2], [2, 4]])
     sets, counts = (
@@ -120,7 +148,7 @@ def test_the_misses_drawn_are_those_of_a_check_after_every_sample():
     shown = TOPIC.draw(view="coverage", samples=100, radius_scale=0.6, seed=1).frame()
     lowest = points(shown, 0, "lost the truth")[::3, 1]
     assert (~lowest.mask).tolist() == lost and lowest.min() > 0
-    assert points(shown, 0, "tight × 0.6, heuristic")[::3, 1].max() <= 0
+    assert points(shown, 0, "held: tight × 0.6, heuristic")[::3, 1].max() <= 0
     assert 0 < sum(lost) == len(points(shown, 1, "first miss"))
     assert points(shown, 2, "this scale")[0].tolist() == pytest.approx([0.6, 1 - np.mean(lost)])
 

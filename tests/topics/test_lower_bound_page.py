@@ -55,7 +55,7 @@ def test_captions_hold_on_18_of_20_seeds(holds):
 
 def test_the_floors_peak_moves_left_as_it_rises():
     data = TOPIC.draw("hump", learners="informed", blocks=2).data
-    floor = data.query("series == @BOUND and panel == 'The worst gap is in between'")
+    floor = data.query("series == @BOUND and panel == 'Regret at each gap'")
     first, *_, last = (frame.loc[frame.y.idxmax()] for _, frame in floor.groupby("frame"))
     assert last.x < first.x / 3
     assert last.y > 3 * first.y
@@ -113,4 +113,14 @@ def test_too_few_episodes_are_explained():
     scaling = TOPIC.draw(view="scaling", episodes=10)
     assert all(panel.says.startswith("Too few episodes") for panel in scaling.panels)
     hump = TOPIC.draw(view="hump", learners="informed", episodes=1, blocks=2)
-    assert hump.panels[0].title.startswith("Too few episodes")
+    assert "the floor. The largest gap costs most" in hump.notices[-1]
+
+
+def test_a_tuned_gap_past_a_quarter_is_noticed():
+    assert "at most ¼" in TOPIC.draw(dim=8, episodes=100, tuned=True).notices[0]
+    assert not TOPIC.draw(tuned=True, learners="informed").notices
+
+
+def test_a_learner_with_no_hump_is_named():
+    scene = TOPIC.draw(view="hump", learners="informed,paper", episodes=1000, blocks=2)
+    assert "for: paper's set." in scene.notices[-1]

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -37,11 +39,36 @@ def test_the_values_are_the_learners_own(link):
     ).frame()
     q, estimate, optimal = frames.q[-1], frames.estimate[-1, 1], env.optimal_q(env.probe)
     np.testing.assert_allclose(bars(shown), estimate)
-    np.testing.assert_allclose(bars(shown) + bars(shown, "bonus, "), np.maximum(q[1], estimate))
+    np.testing.assert_allclose(bars(shown) + bars(shown, "bonus, "), q[1])
     np.testing.assert_allclose(drawn(shown, 0, "Q*")[::3], optimal[1].ravel())
     np.testing.assert_allclose(excess(shown), (q - optimal).reshape(5, 9).T, atol=1e-9)
     clipped = ~np.isclose(frames.unclipped_q[-1, 1], q[1]).ravel()
     assert clipped.any() and (~drawn(shown, 0, "clipped").mask == clipped).all()
+
+
+def test_a_negative_bonus_is_drawn_and_said():
+    scene = TOPIC.draw(
+        episodes=100, link="logit", instance="river", radius_scale=0.05, n_states=2, seed=0
+    )
+    bonus = scene.data.dropna(subset="bonus").groupby("frame").bonus.min()
+    shown = scene.frame(bonus.idxmin())
+    assert drawn(shown, 0, "negative bonus").min() == pytest.approx(bonus.min())
+    assert bonus.min() < 0 and "negative for" in shown["panels"][0]["says"]
+
+
+def test_a_difference_is_that_of_the_numbers_shown():
+    for says in TOPIC.draw(state=2, episodes=3000).panels[1].says:
+        high, gap, best = map(float, re.findall(r"\d\.\d\d", says))
+        assert gap == pytest.approx(high - best)
+    for says in TOPIC.draw("certificate").panels[0].says:
+        low, _, _, high, gap = map(float, re.findall(r"\d\.\d\d", says))
+        assert gap == pytest.approx(high - low)
+
+
+def test_the_state_and_step_end_at_the_last_and_are_named():
+    values, _ = TOPIC.from_query({"state": "5", "step": "10", "instance": "clinic"})
+    assert (values["state"], values["step"]) == (2, 5)
+    assert TOPIC.draw(**values | {"episodes": 1}).panels[1].about == "Step 5, state 2 (well)."
 
 
 def test_the_policy_and_visits_are_the_learners_own():

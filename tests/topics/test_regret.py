@@ -92,13 +92,25 @@ def test_the_panels_show_the_librarys_own_runs(band):
     ("settings", "words"),
     [
         ({"contexts": "adversary"}, "do not meet the same contexts"),
+        ({"instance": "clinic"}, "invented"),
         ({"n_states": 6}, "Crossing this river pays in 0 of"),
-        ({"learners": "informed"}, "sits this race out"),
     ],
 )
 def test_it_says_what_would_mislead(settings, words):
     assert words in " ".join(TOPIC.draw(episodes=10, **settings).notices)
     assert not TOPIC.draw(episodes=10).notices
+
+
+def test_the_learners_drawn_are_those_chosen():
+    assert TOPIC.values(learners="greedy,informed")["learners"] == ("greedy",)
+    assert TOPIC.values(learners="informed", instance="hard")["learners"] == ("informed",)
+    values, (notice,) = TOPIC.from_query({"learners": "informed"})
+    assert values == TOPIC.values() and "learners=informed" in notice
+
+
+def test_no_mistakes_are_drawn_at_zero():
+    panel = TOPIC.draw(instance="hard", epsilon=2, episodes=10).panels[1]
+    assert not panel.y.log and panel.y.range[0] < 0
 
 
 @pytest.mark.parametrize("contexts", STREAMS)

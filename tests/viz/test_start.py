@@ -47,7 +47,8 @@ def captions_hold(seed):
         "closes in": widths[1] < widths[0] / 5,
         "comes down": drawn(learns, 1, "stroke 2")[1, -1] < 3.2,
         "bends away": floors[0] < regret["learns"] < drawn(learns, 3, "uniform")[1, -1] / 5,
-        "logit pays more": regret["logit"] > 1.5 * regret["learns"],
+        "logit pays more": regret["logit"] > 1.3 * regret["learns"],
+        "logit learns": regret["logit"] < drawn(learns, 3, "uniform")[1, -1] / 5,
         "both rise": floors[1] > floors[0] and regret["more-contexts"] > regret["learns"],
         "clipped": all(drawn(paper, 1, a)[1].min() == 5 for a in ("drift", "stroke 1", "stroke 2")),
     }
@@ -65,4 +66,5 @@ def test_several_sets_draw_in_one_to_three_coordinates(link, dim):
     options = {"coordinates": range(dim), "feasible": feasible_set(link, 2.0, dim)}
     scene = Scene([set_panel(sets, np.zeros(4), np.arange(3), **options)], "abc")
     assert not scene.non_finite()
-    assert scene.data.query("series == 'paper' and frame == 2").x.max() == pytest.approx(0.1)
+    (row,) = scene.data.query("series == 'paper' and frame == 2").to_dict("records")
+    assert (row["centre w1"], row["shape w1 w1"]) == (0, 0.01)

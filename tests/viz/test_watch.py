@@ -9,7 +9,7 @@ import cmdp_core as cc
 from cmdp_core.viz.still import still
 from cmdp_core.viz.tracks import walk
 
-SET, Q, VISITS = "The set closes in", "Optimism comes down", "What it has tried"
+SET, Q, VISITS = "The confidence set", "Optimistic values Q̃", "What it has tried"
 ALWAYS = ["How far from optimal", "Regret adds up"]
 
 
@@ -82,7 +82,8 @@ def test_the_panels_show_the_runs_own_numbers():
     data = cc.watch(run, state=" Recovering", action="drug B", step=2, row=1).scene.data
     series = dict(list(data.groupby("series")))
     np.testing.assert_array_equal(series["drug A"].y, run.frames.q[:, 2, 1, 1])
-    np.testing.assert_array_equal(series["truth"][["x", "y"]], [run.env.weights[1, 2, 1, :2]])
+    truth = series["tight set, proved here"][["truth w1", "truth w2"]].iloc[-1]
+    np.testing.assert_array_equal(truth, run.env.weights[1, 2, 1, :2])
     regret, policy = series["GL-ORL (tight set), proved here"], series["its policy"]
     np.testing.assert_array_equal(regret.y, run.regret[regret.x.astype(int) - 1])
     assert policy.y @ np.diff(policy.x, prepend=0) == pytest.approx(-run.regret[-1])

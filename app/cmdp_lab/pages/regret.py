@@ -1,6 +1,7 @@
 """The race: any learners on any instance."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,17 +24,39 @@ from cmdp_core.viz.settings import (
 )
 from cmdp_core.viz.topic import Cost, Preset, Settings, Topic
 from cmdp_lab.pages.shared import racing
-from cmdp_lab.pages.shared.instances import CONTEXTS, INSTANCE, INVENTED, model_of, stream_notices
+from cmdp_lab.pages.shared.instances import (
+    CONTEXTS,
+    INSTANCE,
+    INVENTED,
+    model_of,
+    stream_notices,
+    types_of,
+)
 from cmdp_lab.pages.shared.race import Race, coverage_panel, race_panels
 
 SIZED = ("river", "random", "hard")
 STREAMED = ("river", "clinic", "random")
 
 
+class Learners(Several):
+    """The informed learner knows only the hard family, so it is offered there alone."""
+
+    def within(self, values: Mapping[str, Any]) -> Self:
+        hard = values["instance"] == "hard"
+        return self.but(options={k: v for k, v in self.options.items() if hard or k != "informed"})
+
+    def fitted(self, values: Mapping[str, Any]) -> Any:
+        offered = self.within(values).options
+        return tuple(key for key in values[self.key] if key in offered) or self.default
+
+
+def _has_radius(s: Settings) -> bool:
+    return any(key in CONFIDENCE_SETS for key in s.learners)
+
+
 def scene(s: Settings) -> Scene:
     env, marks = model_of(s), racing.marks(s)
-    keys = [key for key in s.learners if key != "informed" or s.instance == "hard"] or ["uniform"]
-    learners = [racing.learner(key, s.gap, s.radius_scale) for key in keys]
+    learners = [racing.learner(key, s.gap, s.radius_scale) for key in s.learners]
     log = s.axes == "log"
     episodes = episodes_to_draw(s.episodes, marks, log=log)
 
@@ -45,7 +68,7 @@ def scene(s: Settings) -> Scene:
     measured = race(env, learners, episodes=s.episodes, seeds=seeds, measure=measure)
     results = Race(learners, episodes, marks, *np.moveaxis(measured, 2, 0))
     panels = race_panels(results, log=log, band=s.band, epsilon=s.epsilon, about=_about(s, env))
-    if s.radius_scale != 1 and set(keys) & set(CONFIDENCE_SETS):
+    if s.radius_scale != 1 and _has_radius(s):
         panels += [coverage_panel(results, log=log)]
     return Scene(panels, clock("Episode", marks), notices=_notices(s, env))
 
@@ -62,10 +85,8 @@ def _about(s: Settings, env: ContextualMDP) -> str:
 
 
 def _notices(s: Settings, env: ContextualMDP) -> list[str]:
-    notices = []
-    if "informed" in s.learners and s.instance != "hard":
-        notices += ["The informed learner knows only the hard family, so it sits this race out."]
-    if env.stream.adversarial:
+    notices = [INVENTED] if s.instance == "clinic" else []
+    if env.stream.adversarial and len(s.learners) > 1:
         notices += [
             "The adversary picks contexts from each learner's own visits, so here the "
             "learners do not meet the same contexts."
@@ -131,7 +152,11 @@ TOPIC = Topic(
             help=f"{INVENTED} RiverSwim is the published benchmark: six states, 20 steps and no "
             "context.",
         ),
-        Several(
+        LINK.but(when={"instance": (*SIZED, "clinic")}),
+        DIM.but(when={"instance": SIZED}),
+        HORIZON.but(when={"instance": (*SIZED, "clinic")}),
+        racing.AXES.but(main=True),
+        Learners(
             "learners",
             "Learners",
             ("tight", "sampling", "greedy", "blind", "uniform"),
@@ -139,26 +164,27 @@ TOPIC = Topic(
             help="The first three are GL-ORL, on three confidence sets.",
             main=True,
         ),
-        racing.AXES.but(main=True),
         EPISODES.but(default=3000),
-        CONTEXTS.but(main=False, when={"instance": STREAMED}),
-        LINK.but(main=False, when={"instance": (*SIZED, "clinic")}),
+        CONTEXTS.but(main=False, when={"instance": STREAMED}, only_if=lambda s: types_of(s) > 1),
         Steps(
             "radius_scale",
             "Radius scale (heuristic)",
             1.0,
             options=(0, 0.01, 0.03, 0.1, 0.3, 0.5, 0.7, 1),
             help="Multiplies GL-ORL's radii. Below 1 the guarantee is gone, and coverage is shown.",
+            only_if=_has_radius,
         ),
         Steps("epsilon", "Mistake size ε", 0.1, options=(0.01, 0.03, 0.1, 0.3, 1, 2)),
-        DIM.but(main=False, when={"instance": SIZED}),
-        HORIZON.but(main=False, when={"instance": (*SIZED, "clinic")}),
         racing.STATES.but(when={"instance": SIZED}),
         racing.ACTIONS.but(when={"instance": SIZED}),
         racing.GAP.but(label="Hidden action's gap", when={"instance": ["hard"]}),
         Integer("runs", "Runs", 4, low=1, high=50, help="Seeds for each learner."),
         Choice(
-            "band", "Band", "range", options={"range": "Range of runs", "mean": "95% for the mean"}
+            "band",
+            "Band",
+            "range",
+            options={"range": "Range of runs", "mean": "95% for the mean"},
+            only_if=lambda s: s.runs > 1,
         ),
         SEED,
     ],

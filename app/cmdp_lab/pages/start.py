@@ -36,12 +36,12 @@ def scene(s: Settings) -> Scene:
     run = simulate(env, learner, episodes=s.episodes, seed=s.seed)
     assert run.frames is not None
     marks, last = run.frames.episodes, env.n_states - 1
-    shadow = f", 2 of {s.dim} coordinates" if s.dim > 2 else ""
-    probe = ", ".join(f"{x:.2g}" for x in env.probe[:2]) + ", …" * (s.dim > 2)
-    about_set = (
-        f"The river: one row of W for stroke 1 in the last state{shadow}. All controls apply."
+    weights = (
+        f"2 of the {s.dim} weights" if s.dim > 2 else "the weights" if s.dim > 1 else "the weight"
     )
-    about_q = f"The same run: first step, state 1, context ({probe}). All controls apply."
+    probe = ", ".join(f"{x:.2g}" for x in env.probe[:2]) + ", …" * (s.dim > 2)
+    about_set = f"The river: its shadow on {weights} of one move, by stroke 1 from the last state."
+    about_q = f"The same run: first step, state 1, context ({probe})."
     panels = [
         run_set_panel(run, state=last, action=1, row=last - 1, about=about_set),
         q_panel(run, state=1, unclipped=s.confidence_set == "paper", about=about_q),
@@ -84,8 +84,10 @@ def _regret(s: Settings, learner: GLORL, marks: Ints) -> Panel:
         f"{rounded(uniform.mean[i])}. The lower bound is {rounded(bound[i])}."
         for i in np.searchsorted(episodes, marks[1:])
     ]
-    about = f"The hard family, ε = {gap:.2g}: the mean of {FAMILY_DRAWS} draws. All controls apply."
-    return regret_panel(curves, episodes, marks, title="Regret has a floor", about=about, says=says)
+    about = f"The hard family, ε = {gap:.2g}: the mean of {FAMILY_DRAWS} draws."
+    return regret_panel(
+        curves, episodes, marks, title="Regret and its lower bound", about=about, says=says
+    )
 
 
 def cost(s: Settings) -> Cost:
@@ -109,7 +111,9 @@ $$
 
 The picture is its shadow on one row of $W$, at its real size. The *paper's* radius $\gamma$ (Modi &
 Tewari 2019, eq 8) allows for the worst case. The *tight* one, proved in this project's docs, adds
-up the errors that were really made. Later ellipses need not lie inside earlier ones.
+up the errors that were really made. For the logit link the tight set keeps the weights whose
+likelihood is not far below a forecaster's. It is rebuilt as the visits double, up to 1,024, and can
+jump then. Later ellipses need not lie inside earlier ones.
 
 **Optimism.** GL-ORL plans on its estimates plus a bonus as wide as the set:
 $\tilde Q_h = \hat r + \hat p^\top \tilde V_{h+1} + \text{bonus}$, clipped to what is possible.
@@ -160,9 +164,9 @@ TOPIC = Topic(
         ),
         Preset(
             "logit",
-            "Logit is slower",
-            "The hard family's MDPs are the same under the logit link, but its sets are wider, "
-            "so GL-ORL pays more to learn them.",
+            "Logit learns too",
+            "The hard family's MDPs are the same under the logit link. GL-ORL pays more to learn "
+            "them than under the linear one, but far less than uniform play.",
             {"link": "logit"},
         ),
         Preset(

@@ -9,7 +9,7 @@ from cmdp_core.contextual.links import checked_link
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.learners import standing_of
 from cmdp_core.viz import draw, shapes
-from cmdp_core.viz.palette import Role
+from cmdp_core.viz.palette import Role, color
 from cmdp_core.viz.panel import Axis, Panel
 from cmdp_core.viz.pictures.words import counted, role_of, rounded
 from cmdp_core.viz.tracks import each, join, upto
@@ -43,12 +43,13 @@ def set_panel(
     *,
     coordinates: Sequence[int] = (0, 1),
     feasible: Sequence[draw.Trace] = (),
-    title: str = "The set closes in",
+    title: str = "The confidence set",
     **words: Any,
 ) -> Panel:
     """The shadows of ``sets`` on one, two or three ``coordinates``, in a view that zooms in.
 
-    A lone set leaves a ghost whenever ``counts`` passes a power of ten.
+    A lone set leaves a ghost whenever ``counts`` passes a power of ten. Of several, the first
+    is drawn on top, and the truth is a thin cross under them: a star could hide a small set.
     """
     coordinates = [j for j in coordinates if j < len(truth)]
     dim, truth = len(coordinates), truth[coordinates]
@@ -58,20 +59,33 @@ def set_panel(
     traces: list[Any] = [feasible]
     if len(sets) == 1 and dim < 3:
         traces += _ghosts(outlines[0], counts, sets[0].role)
-    if len(sets) > 1 and dim == 1:
-        traces += draw.line(truth[[0, 0]], [0.5 - len(sets), 0], "truth", width=1)
-    for index, (center, shape, role, name) in enumerate(shadows):
+    several = len(sets) > 1
+    traces += _cross(truth, len(sets)) if several else []
+    for index, (center, shape, role, name) in reversed(list(enumerate(shadows))):
         level = -index  # intervals hang under the feasible one
         traces += draw.ellipse(each(center), each(shape), role, name, level=level)
-        traces += _point([each(c[:, None]) for c in center.T], level, role, "", size=7)
-    traces += _point(list(truth), 0, "truth", "truth")
+        place = [each(c[:, None]) for c in center.T]
+        traces += _point(place, level, role, "", size=4 if several else 7)
+    traces += [] if several else _point(list(truth), 0, "truth", "truth")
     axes = [
         Axis(f"w<sub>{j + 1}</sub>", range=span)
         for j, span in zip(coordinates, view.ranges, strict=True)
     ]
     y = axes[1] if dim > 1 else Axis(hidden=True, range=(-3.5, 2.5))
     z = axes[2] if dim > 2 else None
-    return Panel(title, traces, x=axes[0], y=y, z=z, equal=dim > 1, badge=view.labels, **words)
+    words |= {"badge": view.labels, "numbers": _numbers(shadows, truth, coordinates)}
+    return Panel(title, traces, x=axes[0], y=y, z=z, equal=dim > 1, **words)
+
+
+def _numbers(sets: Sequence[SetFrames], truth: Floats, coordinates: list[int]) -> dict[str, Any]:
+    """Each set's centre and shape matrix, which its outline is drawn from."""
+    center, shape = np.array([one.center for one in sets]), np.array([one.shape for one in sets])
+    numbers = {"series": [[one.name] for one in sets], "frame": np.arange(center.shape[1])}
+    names = [f"w{j + 1}" for j in coordinates]
+    numbers |= {f"truth {name}": truth[i] for i, name in enumerate(names)}
+    numbers |= {f"centre {name}": center[..., i] for i, name in enumerate(names)}
+    entries = zip(*np.triu_indices(len(names)), strict=True)
+    return numbers | {f"shape {names[i]} {names[j]}": shape[..., i, j] for i, j in entries}
 
 
 def feasible_set(link: Any, norm_bound: float, dim: int) -> list[draw.Trace]:
@@ -111,7 +125,7 @@ def run_set_panel(run: Any, *, state: int, action: int, row: int, about: str = "
         start = f"After {counted(visits, 'visit')} its {size} is <b>{rounded(reach)}</b>"
         if inside and reach > 3 * room > 0:
             return f"{start}, or {reach / room:,.0f} times the feasible set's radius."
-        return f"{start}, and the truth is {'inside' if inside else '<b>outside</b>'}."
+        return f"{start}, and the truth is {'inside this shadow' if inside else '<b>outside</b>'}."
 
     visits = frames.visits[:, state, action]
     says = list(map(sentence, visits, seen.longest_semi_axis(), seen.holds(truth[:dim])))
@@ -130,8 +144,22 @@ def _ghosts(outlines: Floats, counts: Ints, role: Role) -> list[draw.Trace]:
     return draw.line(*tracks, role, "after 10, 100, …", width=1.5, dash="solid", opacity=0.4)
 
 
+def _cross(truth: Floats, n_sets: int) -> list[draw.Trace]:
+    """The truth, marked so that it hides nothing."""
+    if len(truth) == 1:
+        return draw.line(truth[[0, 0]], [0.5 - n_sets, 0.5], "truth", "truth", width=1)
+    (mark,) = _point(list(truth), 0, "truth", "truth", size=4)
+    if len(truth) == 2:
+        stroke = {"width": 1, "color": color("truth")}
+        mark["marker"] |= {"symbol": "cross-thin-open", "size": 44, "line": stroke}
+        mark["meta"] = {"symbol": "cross"}  # in the legend
+    return [mark]
+
+
 def _point(place: list[Any], level: float, role: Role, name: str, size: int = 13) -> Any:
     """A marker in one, two or three coordinates."""
     x, y, z = [*place, None, None][:3]
     y = level if y is None else y
-    return draw.markers(x, y, role, name, z=z, size=size, meta={"series": name or "centre"})
+    (point,) = draw.markers(x, y, role, name, z=z, size=size, meta={"series": name or "centre"})
+    point["marker"]["size"] = min(point["marker"]["size"], size if z is None else size / 2)
+    return [point]

@@ -74,8 +74,8 @@ def _insides(run: Any, state: int, action: int, step: int, row: int) -> list[Pan
     if frames.center is None:
         panels = [_visits_panel(run, step)]
     else:
-        shadow = f", on 2 of {env.dim} coordinates" * (env.dim > 2)
-        about = f"Row {row} of W for {env.action_names[action]} in {place}{shadow}."
+        part = f", on 2 of {env.dim} coordinates" * (env.dim > 2)
+        about = f"Its shadow. Row {row} of W for {env.action_names[action]} in {place}{part}."
         panels = [run_set_panel(run, state=state, action=action, row=row, about=about)]
     if frames.q is not None:
         ceiling = env.horizon - step

@@ -8,7 +8,7 @@ from cmdp_core.runs.learners import Standing, standing_of
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import series
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.words import rounded
+from cmdp_core.viz.pictures.words import difference, role_of, rounded
 
 
 def q_panel(
@@ -42,18 +42,22 @@ def q_panel(
     name, target = env.action_names[best], optimal[best]
     rank = "tied for best" if np.sum(optimal >= target - 1e-9) > 1 else "the best action"
 
+    worst_case = role_of(run.learner) in ("paper", "conversion")
+
     def sentence(value: float, before: float) -> str:
         if unclipped and before > ceiling:
-            why = ": the bonus has worst-case constants, and falls only as 1/√visits" * built_in
+            why = ": the bonus has worst-case constants, and falls only as 1/√visits" * worst_case
             return f"Q̃ is clipped at {ceiling}. Unclipped it is <b>{rounded(before)}</b>{why}."
-        gap = f"<b>{abs(value - target):.2f}</b> {'above' if value >= target else 'below'}"
+        excess = difference(value, target)
+        side = "above" if value > target - 1e-9 else "below"
+        gap = f"<b>{abs(excess):.2f}</b> {side}" if excess else "within <b>0.01</b> of"
         return f"For {name}, {rank}, Q̃ = {value:.2f} is {gap} Q* = {target:.2f}."
 
     return Panel(
-        "Optimism comes down" if built_in else "Its Q̃ against Q*",
+        "Optimistic values Q̃" if built_in else "Its Q̃ against Q*",
         traces,
         x=Axis("episode", log=True),
         y=Axis("optimistic value Q̃", log=unclipped),
-        about=about,
+        about=about + " A Q* of 0 is off this log axis." * bool(unclipped and optimal.min() <= 0),
         says=[sentence(*pair) for pair in zip(q[:, best], raw[:, best], strict=True)],
     )

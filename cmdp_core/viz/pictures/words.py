@@ -23,8 +23,14 @@ _ROLES = {
 
 
 def rounded(value: float) -> str:
-    """Three significant digits, or the whole number: 0.0412, 41.2, 41,234."""
-    return (f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}").replace("-", "−")
+    """Three significant digits, or the whole number: 4.12×10⁻⁷, 0.0412, 41.2, 41,234."""
+    text = f"{value:,.0f}" if abs(value) >= 99.95 else f"{value + 0.0:#.3g}"
+    return re.sub(r"e(-)0?(\d+)", r"×10<sup>\1\2</sup>", text).replace("-", "−")
+
+
+def difference(first: float, second: float) -> float:
+    """``first − second`` as a reader finds it, who is shown each to two decimals."""
+    return round(float(f"{first:.2f}") - float(f"{second:.2f}"), 2)
 
 
 def counted(count: int, noun: str) -> str:

@@ -35,7 +35,7 @@ def tour(dim: int) -> tuple[Floats, Floats]:
 
 def moving_context(s: Settings) -> Scene:
     env = model_of(s)
-    step, state = min(s.step, env.horizon) - 1, min(s.state, env.n_states - 1)
+    step, state = s.step - 1, s.state
     places, contexts = tour(env.dim)
     transitions = np.array([env.transitions(x) for x in contexts])
     q = np.array([env.optimal_q(x) for x in contexts])
@@ -105,6 +105,8 @@ def _values_panel(
         y=Axis("optimal value Q*"),
         about=f"Step {step + 1}, {env.state_names[state]}. Drag the player to move the context.",
         says=list(map(sentence, q, best, contexts @ env.reward_weights[state].T)),
+        numbers={"series": names, "frame": np.arange(len(q))[:, None], "Q*": q}
+        | {f"share of {name}": contexts[:, [j]] for j, name in enumerate(env.context_names)},
     )
 
 
@@ -113,7 +115,7 @@ def scene(s: Settings) -> Scene:
         return moving_context(s)
     env = model_of(Settings(**vars(s) | {"link": "logit"}))
     notices = [INVENTED] if s.instance == "clinic" else []
-    return links_scene(env, min(s.state, env.n_states - 1), s.action, notices)
+    return links_scene(env, s.state, s.action, notices)
 
 
 MATHEMATICS = r"""
@@ -159,9 +161,9 @@ TOPIC = Topic(
         Choice("view", "View", "mdp", options={"mdp": "The MDP", "links": "Two links"}, main=True),
         INSTANCE.but(default="clinic"),
         LINK.but(when=_MDP),
+        TYPES.but(low=2, when={**TYPES.when, **_MDP}),
         HORIZON.but(when=_MDP),
         STATES,
-        TYPES.but(low=2, when={**TYPES.when, **_MDP}),
         STATE,
         STEP.but(when=_MDP),
         Integer("action", "Action to examine", 1, low=0, high=2, when={"view": ["links"]}),

@@ -35,7 +35,14 @@ def links_scene(env: ContextualMDP, state: int, action: int, notices: list[str])
             for s, name in enumerate(env.state_names)
         ]
         y = Axis("chance of the next state", range=(-0.02, 1.02))
-        return Panel(title, traces, x=x, y=y, about=about, says=says)
+        numbers = {
+            "series": [f"to {name}" for name in env.state_names],
+            "frame": np.arange(len(laws))[:, None, None],
+            "norm bound": NORM_BOUNDS[:, None, None],
+            f"share of {env.context_names[1]}": along[:, None],
+            "chance": laws,
+        }
+        return Panel(title, traces, x=x, y=y, about=about, says=says, numbers=numbers)
 
     pair = f"{env.name}: {env.state_names[state]}, {env.action_names[action]}"
     apart = [

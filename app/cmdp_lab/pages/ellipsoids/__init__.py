@@ -1,5 +1,8 @@
 """Confidence sets for one state and action: side by side, step by step, and a hundred times."""
 
+from collections.abc import Mapping
+from typing import Any, Self
+
 from cmdp_core.viz.settings import DIM, LINK, SEED, Choice, Integer, Steps
 from cmdp_core.viz.topic import Preset, Topic
 from cmdp_lab.pages.ellipsoids.views import PLUG_INS, cost, scene
@@ -29,16 +32,34 @@ $B_t \sim d\log t$ and gradient descent $\sqrt t$, whose set shrinks only as $t^
 If few columns of $W^*$ differ from the first guess, an ONS that is *told* which ones pays for those
 alone. A learner that finds them by itself is left open by the paper.
 
-**The tight set** is proved in this project's docs. Its $\gamma$ adds up the errors that were really
-made, where eq 8 charges the worst case.
+**The tight sets** are proved in this project's docs. The linear one's $\gamma$ adds up the errors
+that were really made, where eq 8 charges the worst case. The logit one keeps the weights whose
+likelihood is not far below a forecaster's, and $\alpha$ never enters. It is rebuilt from its
+samples when their number reaches a power of 2, up to 1,024, so it can jump there, and $\gamma$ can
+fall. Early on its centre can be a poor estimate: the guarantee is for the set.
 
 **Reading the pictures.** We draw a set's *shadow* on some weights, whose shape is a block of
-$\gamma Z^{-1}$. A slice would look smaller than the set is. Successive ellipses are not nested,
-because the centre moves and $\gamma$ grows. At $\delta = 0.1$ one tight set does sometimes lose the
-truth, as its guarantee allows: in about 1 run in 100 here, and about 5 in 100 when the next state
-is a fair coin. GL-ORL shares $\delta$ among all its sets, so that a whole run loses it in about 1
-case in 100, or fewer.
+$\gamma Z^{-1}$. A slice would look smaller than the set is. A shadow can cover the truth when the
+set misses it in a direction that is not drawn. Successive ellipses are not nested, because the
+centre moves and $\gamma$ changes. At $\delta = 0.1$ one tight set does sometimes lose the truth, as
+its guarantee allows: in about 1 run in 100 here, and about 5 in 100 when the next state is a fair
+coin. GL-ORL shares $\delta$ among all its sets, so that a whole run loses it in about 1 case in
+100, or fewer.
 """
+
+
+class Support(Steps):
+    """From 1 to d − 1 columns, or all. The top value stands for all, so it stays so as d grows."""
+
+    def within(self, values: Mapping[str, Any]) -> Self:
+        return self.but(options=(*range(1, values["dim"]), self.high))
+
+    def fitted(self, values: Mapping[str, Any]) -> Any:
+        return values[self.key] if values[self.key] < values["dim"] else self.high
+
+    def describe(self, value: Any) -> str:
+        return "all" if value == self.high else str(value)
+
 
 _WHOLE = {"view": ["sets", "plug-ins", "coverage"]}
 _ONE_SET = {"view": ["sets", "coverage"]}
@@ -62,7 +83,7 @@ TOPIC = Topic(
         ),
         LINK,
         DIM.but(when=_WHOLE),
-        CONTEXTS,
+        CONTEXTS.but(only_if=lambda s: s.dim > 1 or s.view == "step"),
         RADIUS_SCALE.but(main=True, when={"view": ["coverage"]}),
         CONFIDENCE_SET.but(label="Set to examine", when=_ONE_SET),
         Choice(
@@ -71,18 +92,21 @@ TOPIC = Topic(
             "ons",
             options={key: name for key, (_, name) in PLUG_INS.items()},
             when=_ONE_SET,
+            only_if=lambda s: s.view == "sets" or s.confidence_set == "conversion",
         ),
-        Integer(
+        Support(
             "support",
             "Columns that matter",
             8,
-            low=1,
-            high=8,
+            options=tuple(range(1, 9)),
             help="The truth's later columns equal the first guess: a uniform next state.",
             when=_WHOLE,
+            only_if=lambda s: s.dim > 1,
         ),
-        Integer("across", "Shadow: weight across", 1, low=1, high=8, when=_SHADOW),
-        Integer("up", "Shadow: weight up", 2, low=1, high=8, when=_SHADOW),
+        Integer(
+            "across", "Shadow: weight across", 1, low=1, high=8, up_to=lambda s: s.dim, when=_SHADOW
+        ),
+        Integer("up", "Shadow: weight up", 2, low=1, high=8, up_to=lambda s: s.dim, when=_SHADOW),
         Steps(
             "samples",
             "Samples",
@@ -94,7 +118,14 @@ TOPIC = Topic(
             "first_sample", "From sample", 1, options=(1, 10, 100, 1_000), when={"view": ["step"]}
         ),
         Steps("delta", "Risk δ", 0.1, options=(0.01, 0.05, 0.1, 0.2, 0.5), when=_WHOLE),
-        Steps("regularizer", "Regulariser λ", 1.0, options=(0.1, 0.3, 1.0, 3.0, 10.0)),
+        Steps(
+            "regularizer",
+            "Regulariser λ",
+            1.0,
+            options=(0.1, 0.3, 1.0, 3.0, 10.0),
+            help="The tight logit set multiplies it by the number of weights, over their largest "
+            "squared norm.",
+        ),
         SEED,
     ],
     presets=[

@@ -6,11 +6,14 @@ from cmdp_core.studies.coverage import Coverage
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import Role
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.words import counted
+from cmdp_core.viz.pictures.words import counted, rounded
 from cmdp_core.viz.tracks import each, join, upto
 
+HELD = "uniform"
+"""Runs that hold are grey for every set, since some sets' own colours are too near a miss's."""
 
-def intervals_panel(found: Coverage, scale: float, role: Role, name: str) -> Panel:
+
+def intervals_panel(found: Coverage, scale: float, name: str) -> Panel:
     """Each run's set at its closest call so far, seen from the side that shows it.
 
     An ellipsoid misses a point exactly when its shadow on some line does. On the worst line the
@@ -20,11 +23,11 @@ def intervals_panel(found: Coverage, scale: float, role: Role, name: str) -> Pan
     runs = np.broadcast_to(np.arange(1, worst.shape[1] + 1)[:, None], (worst.shape[1], 2))
     ends, missed = worst[..., None] + [-scale, scale], worst > scale
     traces = []
-    for look, label, hidden in (role, name, missed), ("miss", "lost the truth", ~missed):
+    for look, label, hidden in (HELD, f"held: {name}", missed), ("miss", "lost the truth", ~missed):
         y = join(np.ma.array(ends, mask=np.stack([hidden, hidden], axis=-1)))
         traces += draw.line(join(runs), each(y), look, label, width=2, dash="solid")
     tops = np.ma.array(ends[..., 1], mask=~missed)
-    traces += draw.markers(runs[:, 0], each(tops), "miss", size=8, meta={"series": "miss"})
+    traces += draw.markers(runs[:, 0], each(tops), "miss", size=8)
     traces += draw.line([0, len(runs) + 1], [0, 0], "truth", "truth")
     return Panel(
         f"{len(runs)} runs, the misses marked",
@@ -38,10 +41,18 @@ def intervals_panel(found: Coverage, scale: float, role: Role, name: str) -> Pan
             for count, misses in zip(found.counts, found.misses(scale), strict=True)
         ],
         width=1.4,
+        numbers={
+            "series": name,
+            "frame": np.arange(len(worst))[:, None],
+            "samples": found.counts[:, None],
+            "run": runs[:, 0],
+            "distance in full radii": worst,
+            "lost the truth": missed,
+        },
     )
 
 
-def paths_panel(found: Coverage, scale: float, role: Role) -> Panel:
+def paths_panel(found: Coverage, scale: float) -> Panel:
     """How far the truth is from each run's centre as the samples arrive."""
     counts, distance, worst = found.counts, found.distance, found.worst
     lost = np.flatnonzero(worst[:, -1] > scale)
@@ -55,7 +66,7 @@ def paths_panel(found: Coverage, scale: float, role: Role) -> Panel:
     paths = upto(join(x), shown), upto(join(y), shown)
     crosses = upto(counts[first], misses), upto(distance[lost, first], misses)
     traces = [
-        draw.line(*paths, role, "a run", width=1, dash="solid", opacity=0.35, hoverinfo="skip"),
+        draw.line(*paths, HELD, "a run", width=1, dash="solid", opacity=0.35, hoverinfo="skip"),
         draw.line(counts[[0, -1]], [scale, scale], "bound", "the set's edge"),
         draw.markers(*crosses, "miss", "first miss", size=8),
     ]
@@ -65,7 +76,14 @@ def paths_panel(found: Coverage, scale: float, role: Role) -> Panel:
         x=Axis("samples t", log=True),
         y=Axis("distance to the truth, in full radii", range=(0, None)),
         about="Each point is the largest distance since the one before.",
-        says=[f"The farthest so far is <b>{far:.2g}</b> full radii." for far in worst.max(axis=0)],
+        says=[f"The farthest so far is <b>{rounded(far)}</b> full radii." for far in worst.max(0)],
+        numbers={
+            "series": "largest distance since the last frame",
+            "frame": np.arange(len(counts)),
+            "samples": counts,
+            "run": np.arange(1, len(distance) + 1)[:, None],
+            "distance in full radii": distance,
+        },
     )
 
 
@@ -84,7 +102,7 @@ def scale_panel(found: Coverage, scale: float, delta: float, role: Role) -> Pane
     ]
     standing = "a heuristic with no guarantee" if scale < 1 else f"against {1 - delta:.0%} promised"
     return Panel(
-        "What a smaller radius costs",
+        "Coverage at each radius",
         traces,
         x=Axis("radius scale"),
         y=Axis("share of runs never wrong", range=(-0.03, 1.03)),

@@ -44,6 +44,17 @@ def _from_stage(stage: str, n_steps: int) -> Each:
     return each(np.tile(np.arange(len(STAGES)) >= STAGES.index(stage), n_steps))
 
 
+def _numbers(vectors: dict[str, Floats]) -> dict[str, Any]:
+    """The CSV's columns for named (samples, 2) arrays, at the frame that ends each sample."""
+    values = np.array(list(vectors.values()))
+    return {
+        "series": [[name] for name in vectors],
+        "frame": len(STAGES) * np.arange(1, values.shape[1] + 1) - 1,
+        "coordinate 1": values[..., 0],
+        "coordinate 2": values[..., 1],
+    }
+
+
 def _matrix_panel(parts: NewtonStep, contexts: Floats) -> Panel:
     origin, grown = np.zeros(2), _from_stage("Z grows", len(contexts))
     traces = [
@@ -58,6 +69,13 @@ def _matrix_panel(parts: NewtonStep, contexts: Floats) -> Panel:
         y=Axis("x<sub>2</sub>"),
         equal=True,
         about="Z as an ellipse: long where contexts have been many.",
+        numbers=_numbers(
+            {
+                "context x": contexts,
+                **{f"Z before, row {i + 1}": parts.matrix_before[:, i] for i in (0, 1)},
+                **{f"Z after, row {i + 1}": parts.matrix[:, i] for i in (0, 1)},
+            }
+        ),
     )
 
 
@@ -103,6 +121,10 @@ def _weights_panels(
     reach = np.maximum(reach, np.abs(plain - after))
     close_up = _views(after - reach, after + reach)
     about = "Eq 6, as in the paper, with two states and d = 2."
+    ends = {"Z-norm projection": after, "Euclidean projection": plain}
+    starts = {"truth": np.broadcast_to(truth[0], free.shape), "estimate before": before}
+    whole_step["numbers"] = _numbers(starts | {"gradient step": free})
+    close_up["numbers"] = _numbers(ends)
     return [
         Panel("The whole step", traces, about=about, **whole_step),
         Panel("Where it lands", traces, about="The same picture, close up.", **close_up),
@@ -130,6 +152,12 @@ def _sentences(step: NewtonStep, x: Floats, next_state: int) -> list[str]:
         ]
     )
     euclidean = f"would be <b>{apart:.3f}</b> away" if apart >= 1e-3 else "agrees here, to 0.001"
+    stepping = (
+        f"The estimate steps <b>{rounded(length)}</b> along Z⁻¹x, toward what has just happened. "
+        "Z⁻¹ shortens the step in directions that are well known."
+        if length > 1e-9
+        else "The estimate was sure of what has just happened, so it does not move."
+    )
     landing = (
         "It left the feasible set, and returns to the nearest point in the Z-norm. The Euclidean "
         f"projection {euclidean}."
@@ -138,8 +166,7 @@ def _sentences(step: NewtonStep, x: Floats, next_state: int) -> list[str]:
     )
     return [
         f"The context is x = <b>({x[0]:.2f}, {x[1]:.2f})</b>, and the next state {next_state}.",
-        f"Z grows along x alone: its determinant rises by <b>{growth - 1:.1%}</b>.",
-        f"The estimate steps <b>{rounded(length)}</b> along Z⁻¹x, toward what has just happened. "
-        "Z⁻¹ shortens the step in directions that are well known.",
+        f"Z grows along x alone: its determinant rises by <b>{rounded(100 * (growth - 1))}%</b>.",
+        stepping,
         landing,
     ]

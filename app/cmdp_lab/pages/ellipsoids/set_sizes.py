@@ -19,7 +19,7 @@ def with_trail(panel: Panel, shown: SetFrames) -> Panel:
         return panel
     so_far = np.arange(len(shown.center)) + 1
     x, y, z = [*(upto(values, so_far) for values in shown.center.T), None][:3]
-    trail = draw.line(x, y, "draw", "estimate's trail", z=z, width=1.5 if z is None else 4)
+    trail = draw.line(x, y, "draw", "centre's trail", z=z, width=1.5 if z is None else 4)
     return replace(panel, traces=[trail, *panel.traces])
 
 
@@ -40,7 +40,7 @@ def semi_axes_panel(sets: Sequence[SetFrames], counts: Ints, **words: Any) -> Pa
     ends = t[[0, -1]]
     traces += draw.line(ends, lengths[0][0, 0] / 3 / np.sqrt(ends), "guide", "slope −½", width=2)
     x, y = Axis("samples t", log=True), Axis("longest semi-axis", log=True)
-    return Panel("How fast it shrinks", traces, x=x, y=y, **words)
+    return Panel("Length of the semi-axes", traces, x=x, y=y, **words)
 
 
 def regret_bounds_panel(

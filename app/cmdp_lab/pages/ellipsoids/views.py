@@ -76,20 +76,28 @@ def three_sets(s: Settings, truth: Truth) -> Scene:
         for wide, middle in zip(paper / tight, conversion / tight, strict=True)
     ]
     chosen = list(SETS).index(s.confidence_set)
-    close_up = [
-        f"Its radius² is γ = {rounded(gamma)}, and the truth is <b>{far:.2g}</b> of a radius from "
-        f"the centre: {'inside' if far <= 1 else '<b>outside</b>'}."
-        for gamma, far in zip(found[chosen].radius_squared, found[chosen].distance, strict=True)
-    ]
-    about = "Later sets need not lie inside earlier ones."
-    alone = _shadows(s, truth, [sets[chosen]], counts, "One set, close up", close_up, about)
+    shadow = sets[chosen].shadow(_coordinates(s))
+    covered = shadow.holds(truth.weights[ROW, _coordinates(s)])
+    close_up = list(map(_verdict, found[chosen].radius_squared, found[chosen].distance, covered))
+    alone = _shadows(s, truth, [sets[chosen]], counts, "One set's shadow, close up", close_up)
     panels = [
-        _shadows(s, truth, sets, counts, "Three sets, real size", sizes),
-        with_trail(alone, sets[chosen].shadow(_coordinates(s))),
+        _shadows(s, truth, sets, counts, "Three sets' shadows, real size", sizes),
+        with_trail(alone, shadow),
         _semi_axes(sets, counts, chosen),
     ]
     notices = _support_notice(s) if s.online_learner == "sparse" else []
     return Scene(panels, clock("Sample", counts), notices=notices)
+
+
+def _verdict(gamma: float, distance: float, in_shadow: bool) -> str:
+    """Whether the whole set holds the truth, which its shadow alone cannot show."""
+    where = "inside" if distance <= 1 else "<b>outside</b>"
+    if distance > 1 and in_shadow:
+        where += ", in a direction that this shadow hides"
+    return (
+        f"γ = {rounded(gamma)}. The truth is <b>{rounded(distance)}</b> radii from the whole "
+        f"set's centre: {where}."
+    )
 
 
 def plug_ins(s: Settings, truth: Truth) -> Scene:
@@ -115,7 +123,7 @@ def plug_ins(s: Settings, truth: Truth) -> Scene:
         regret_bounds_panel(
             sets, bounds, counts, about=about, says=compared("B<sub>t</sub>", bounds)
         ),
-        _shadows(s, truth, sets, counts, "The set that each earns", radii),
+        _shadows(s, truth, sets, counts, "The shadow of each one's set", radii),
         _semi_axes(sets, counts, 1),
     ]
     return Scene(panels, clock("Sample", counts), notices=_support_notice(s))
@@ -140,8 +148,8 @@ def many_runs(s: Settings, truth: Truth) -> Scene:
     _, name, standing = SETS[kind]
     name += f", {standing}" if scale == 1 else f" × {scale:g}, {Standing.HEURISTIC}"
     panels = [
-        intervals_panel(found, scale, kind, name),
-        paths_panel(found, scale, kind),
+        intervals_panel(found, scale, name),
+        paths_panel(found, scale),
         scale_panel(found, scale, s.delta, kind),
     ]
     return Scene(panels, clock("Sample", counts), frames_per_second=3)
@@ -160,7 +168,7 @@ def _follow(s: Settings, truth: Truth, kinds: list[tuple[str, str]]) -> tuple[In
 def _coordinates(s: Settings) -> list[int]:
     if s.dim <= 3:
         return list(range(s.dim))
-    return list(dict.fromkeys(min(chosen, s.dim) - 1 for chosen in (s.across, s.up)))
+    return list(dict.fromkeys(chosen - 1 for chosen in (s.across, s.up)))
 
 
 def _shadows(
@@ -170,11 +178,10 @@ def _shadows(
     counts: Ints,
     title: str,
     says: list[str],
-    about: str = "",
 ) -> Panel:
     coordinates = _coordinates(s)
-    seen = {3: "Drag to turn it."}.get(s.dim, "")
-    seen = f"Shadows on {len(coordinates)} of its {s.dim} weights." if s.dim > 3 else seen
+    seen = f"on {len(coordinates)} of W's {truth.weights.size} weights"
+    about = f"Its shadow {seen}." if len(sets) == 1 else f"Their shadows {seen}, on the same data."
     return set_panel(
         sets,
         truth.weights[ROW],
@@ -182,7 +189,7 @@ def _shadows(
         coordinates=coordinates,
         feasible=feasible_set(s.link, truth.glm.norm_bound, len(coordinates)),
         title=title,
-        about=about or f"One row of W, on the same data. {seen}",
+        about=about + " Drag to turn it." * (s.dim == 3),
         says=says,
     )
 
@@ -212,7 +219,11 @@ def scene(s: Settings) -> Scene:
 
 
 def cost(s: Settings) -> Cost:
-    microseconds = LINK_COSTS[s.link].update * (1 + s.dim**2 / 12)
-    microseconds *= 2 if s.view == "coverage" and s.confidence_set != "tight" else 1
-    fed = {"step": s.first_sample, "coverage": RUNS * s.samples}.get(s.view, 3 * s.samples)
-    return Cost(0.05 + 1e-6 * microseconds * fed, "the samples, under More")
+    other, tight = LINK_COSTS[s.link].update, LINK_COSTS[s.link].tight_update
+    microseconds = {
+        "sets": s.samples * (tight + 2 * other),
+        "step": s.first_sample * other,
+        "plug-ins": s.samples * 3 * other,
+        "coverage": RUNS * s.samples * (tight if s.confidence_set == "tight" else 2 * other),
+    }[s.view]
+    return Cost(0.05 + 1e-6 * microseconds * (1 + s.dim**2 / 12), "the samples, under More")

@@ -12,7 +12,7 @@ from cmdp_core.viz.settings import (
     Switch,
 )
 from cmdp_core.viz.topic import Preset, Topic
-from cmdp_lab.pages.lower_bound.views import cost, scene
+from cmdp_lab.pages.lower_bound.views import cost, link_matters, scene
 from cmdp_lab.pages.shared import racing
 
 RIVALS = ("informed", "sampling", "tight", "paper", "conversion", "greedy", "blind")
@@ -68,6 +68,7 @@ TOPIC = Topic(
             main=True,
         ),
         racing.GAP.but(main=True, when={"view": ["floor"], "tuned": [False]}),
+        LINK.but(when={"view": RUN_VIEWS}, only_if=link_matters),
         DIM,
         HORIZON,
         Several(
@@ -92,7 +93,6 @@ TOPIC = Topic(
             when={"view": ["floor"]},
         ),
         EPISODES.but(default=3000, label="Episodes K"),
-        LINK.but(main=False, when={"view": RUN_VIEWS}),
         racing.STATES.but(default=4),
         racing.ACTIONS,
         Integer(
@@ -106,13 +106,13 @@ TOPIC = Topic(
             "floor",
             "Nobody beats it",
             "Even the learner that knows the family and its gap must pay to find the hidden "
-            "actions: every average ends above the floor.",
+            "actions: no expected regret lies below the floor.",
         ),
         Preset(
             "single-runs",
             "One run can",
-            "The floor bounds an average. Some single runs guess well and end below it, while "
-            "their mean ends above.",
+            "The floor bounds an average. Some single runs guess well and end below it, but "
+            "the expected regret cannot.",
             {
                 "learners": "informed",
                 "singles": True,

@@ -25,7 +25,7 @@ def member_panel(env: ContextualMDP) -> Panel:
     to_good = np.array([env.transitions(x)[:n, :, n] for x in np.eye(env.dim)])
     hidden = to_good.argmax(-1)
     best, other = hidden[0, 0], (hidden[0, 0] + 1) % n_actions
-    choices = np.column_stack([np.zeros(n), -_column(n, 0.33)])
+    choices = np.column_stack([np.zeros(n), -_column(n, 0.45)])
     actions = np.column_stack([np.full(n_actions, 1.0), -_column(n_actions, 0.7)])
     good, bad = np.array([2.2, 0.55]), np.array([2.2, -0.55])
     others = np.delete(actions, best, axis=0)
@@ -39,19 +39,25 @@ def member_panel(env: ContextualMDP) -> Panel:
     traces += _nodes(actions, [f"a{a}" for a in range(n_actions)], "uniform", 26, "square")
     traces += _nodes(actions[[best]], [f"<b>a{best}</b>"], "hit", 26, "square")
     traces += _nodes(np.array([good, bad]), ["good", "bad"], "text", 50)
-    traces += draw.labels([2.2, 2.2], [0.9, -0.9], ["pays 1 a step", "pays 0"])
+    traces += draw.labels([2.2, 2.2], [1.02, -1.02], ["pays 1 a step", "pays 0"])
     secrets = [" ".join(f"a{a}" for a in row[:3]) + " …" * (env.dim > 3) for row in hidden.T]
-    headed = np.append(choices[:, 1], choices[0, 1] + 0.24)
+    headed = np.append(choices[:, 1], choices[0, 1] + 0.26)
     traces += draw.labels([-0.75] * (n + 1), headed, [*secrets, "<i>hidden actions</i>"])
     return Panel(
         "One member of the family",
         traces,
         x=Axis(hidden=True, range=(-1.35, 2.7)),
-        y=Axis(hidden=True, range=(-1.1, 1.2)),
+        y=Axis(hidden=True, range=(-1.2, 1.28)),
         about="Each start state hides one action for each context. Good and bad keep you, but "
         f"1 step in {env.horizon} leaks to a random state.",
         says=f"From s0 in the first context, leak included, a{best} reaches good with chance "
         f"<b>{to_good[0, 0, best]:.3f}</b> and the others with <b>{to_good[0, 0, other]:.3f}</b>.",
+        numbers={
+            "series": [f"a{a}" for a in range(n_actions)],
+            "context": np.array(env.context_names)[:, None, None],
+            "state": [[f"s{s}"] for s in range(n)],
+            "chance of the good state": to_good,
+        },
     )
 
 
@@ -77,7 +83,7 @@ def floor_panel(
         return f"{start}. Averages: {ranking(learners, blocks[:, :, i].mean(1))}."
 
     says = ["No episode has been played yet.", *map(sentence, np.searchsorted(episodes, marks[1:]))]
-    words: dict[str, Any] = {"title": "No learner averages less", "about": about, "says": says}
+    words: dict[str, Any] = {"title": "Regret and its lower bound", "about": about, "says": says}
     panel = regret_panel(curves, episodes, marks, log=log, band_name=BAND, width=1.6, **words)
     counts = np.searchsorted(episodes, marks, side="right")
     role, name = role_of(learners[0]), f"single runs, {short_name(learners[0])}"

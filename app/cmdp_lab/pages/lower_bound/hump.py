@@ -23,7 +23,7 @@ _NOUNS = {
     "n_actions": "Actions",
     "horizon": "Horizon",
 }
-_REMARKS = {"episodes": "The bounds agree.", "n_actions": "They agree; √A needs a large A."}
+_REMARKS = {"episodes": "The exponents agree.", "n_actions": "They agree; √A needs a large A."}
 FACTORS = np.array([1, 2, 4, 8])
 """A sweep doubles its size three times."""
 
@@ -47,11 +47,11 @@ def hump_panels(
     name, x_axis = short_name(learners[0]), Axis("gap ε", log=True, ticks=ticks)
 
     def peak(values: Floats) -> str:
-        return f"<b>{rounded(values.max())}</b> at ε = {gaps[values.argmax()]:.2g}"
+        edge = " (the largest gap)" if values.argmax() == len(gaps) - 1 else ""
+        return f"<b>{rounded(values.max())}</b> at ε = {gaps[values.argmax()]:.2g}{edge}"
 
-    humped = bound[-1].argmax() < len(gaps) - 1
     hump = Panel(
-        "The worst gap is in between" if humped else "Too few episodes for a hump",
+        "Regret at each gap",
         traces,
         x=x_axis,
         y=Axis("regret", log=True, range=(0.7 * bound.min(), None)),
@@ -63,11 +63,11 @@ def hump_panels(
         width=1.6,
     )
     share = Panel(
-        "Which gaps are noticed",
+        "As a share of uniform play's",
         _moving(gaps, shares),
         x=x_axis,
         y=Axis("% of uniform play's regret", range=(0, None)),
-        about="The same runs. A small gap is cheap to miss; a large one is easier to find.",
+        about="The same runs. Near 100%, a learner has not found the hidden actions.",
         says=[
             f"{name.capitalize()} pays <b>{row[0]:.0f}%</b> at ε = {gaps[0]:.2g}, and "
             f"<b>{rounded(row[-1])}%</b> at ε = {gaps[-1]:.2g}."
@@ -75,6 +75,16 @@ def hump_panels(
         ],
     )
     return [hump, without_legend(share)]
+
+
+def without_hump(learners: Sequence[Any], found: Hump) -> list[str]:
+    """A notice of the curves that end still rising. Uniform play's, the last, always does."""
+    names = [*map(short_name, learners[:-1]), "the floor"]
+    finals = [*found.regret[:-1, ..., -1].mean(1), found.bound[:, -1]]
+    rising = [name for name, y in zip(names, finals, strict=True) if y.argmax() == len(y) - 1]
+    if not rising:
+        return []
+    return [f"No hump by the last episode for: {', '.join(rising)}. The largest gap costs most."]
 
 
 def _moving(gaps: Floats, curves: Sequence[Curve]) -> list[draw.Trace]:
@@ -93,9 +103,15 @@ def scaling_panel(size: str, values: Sequence[int], found: Scaling | None) -> Pa
     traces += draw.line(ends, logit, "conversion", f"Cor. 4.4, logit: {rates.logit:g}", dash="dot")
     traces += draw.line(ends, linear, "paper", f"Cor. 4.5, linear: {rates.linear:g}")
     traces += draw.line(ends, lower, "truth", f"Thm 6.1, lower: {rates.lower:g}", width=1.8)
+    growth = {
+        name: FACTORS ** float(rate)
+        for name, rate in zip(("Thm 6.1", "Cor. 4.5", "Cor. 4.4"), rates, strict=True)
+    }
     says = "Too few episodes: the peak lies too near ε = ½ to measure."
     if found is not None:
         fit, peaks = found.exponent, found.peaks.mean(0)
+        growth["the floor's peak"] = found.bound / found.bound[0]
+        growth["the informed learner's peak"] = peaks / peaks[0]
         for heights, role, name in (
             (found.bound, "bound", f"the floor's peak: {found.bound_exponent:.2f}"),
             (peaks, "informed", f"informed learner's: {fit.value:.2f}"),
@@ -116,4 +132,9 @@ def scaling_panel(size: str, values: Sequence[int], found: Scaling | None) -> Pa
         y=Axis("growth", log=True, range=(0.8, 70), ticks={2**i: f"×{2**i}" for i in range(7)}),
         about=_REMARKS.get(size, "Shaded: the open gap."),
         says=says,
+        numbers={
+            "series": [[name] for name in growth],
+            "size": shown,
+            "growth": [*growth.values()],
+        },
     )

@@ -15,13 +15,19 @@ from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.topic import Cost, Settings
 from cmdp_lab.pages.lower_bound.hard_family import floor_panel, member_panel
-from cmdp_lab.pages.lower_bound.hump import FACTORS, hump_panels, scaling_panel
+from cmdp_lab.pages.lower_bound.hump import FACTORS, hump_panels, scaling_panel, without_hump
 from cmdp_lab.pages.shared import racing
 
 N_GAPS = 10
 
 
+def link_matters(s: Settings) -> bool:
+    """Both links give the same MDPs, so only a learner that fits weights can tell them apart."""
+    return any(key not in ("informed", "blind") for key in s.learners)
+
+
 def scene(s: Settings) -> Scene:
+    s = s if link_matters(s) else Settings(**vars(s) | {"link": "linear"})
     return {"floor": _floor, "hump": _hump, "scaling": _scaling}[s.view](s)
 
 
@@ -47,12 +53,17 @@ def _floor(s: Settings) -> Scene:
     which = "the tuned gap " * (s.tuned and gap == wanted)
     about = (
         f"Averages over {len(family)} members, at {which}ε = {gap:.3g}. "
-        "The floor bounds the expectation: a sample can dip below it."
+        "No learner's expected regret is below the floor, though a sample's can be."
     )
     floor = floor_panel(
         learners, blocks, bound, episodes, marks, singles=singles, log=log, about=about
     )
     notices = _too_short(s)
+    if s.tuned and wanted > 0.25:
+        notices += [
+            f"The √K formula needs a tuned gap of at most ¼, and here it is {wanted:.3g}: "
+            "raise the episodes. The floor drawn is the exact one, which holds at any gap."
+        ]
     if gap < wanted:
         notices += [f"The tuned gap would be {wanted:.2f}, and ε must stay under ½. Using {gap}."]
     return Scene([member_panel(family[0]), floor], clock("Episode", marks), notices=notices)
@@ -70,7 +81,7 @@ def _hump(s: Settings) -> Scene:
     return Scene(
         hump_panels(learners, gaps, found, np.ma.stack(closed_form), about=about),
         clock("Episode", counts),
-        notices=_too_short(s) + reasons[-1],
+        notices=_too_short(s) + reasons[-1] + without_hump(learners, found),
         frames_per_second=4,
     )
 

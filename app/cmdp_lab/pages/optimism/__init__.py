@@ -26,12 +26,14 @@ from cmdp_lab.pages.shared.instances import (
     context_words,
     model_of,
     notices_of,
+    states_of,
+    types_of,
 )
 
 
 def run_of(s: Settings) -> ContextualRun:
     env = model_of(s)
-    corners, main = np.eye(env.dim), min(s.probe_type, env.dim - 1)
+    corners, main = np.eye(env.dim), s.probe_type % env.dim
     probe = s.probe_share * corners[main] + (1 - s.probe_share) * corners[(main + 1) % env.dim]
     learner = GLORL(
         confidence_set=s.confidence_set,
@@ -45,13 +47,15 @@ def run_of(s: Settings) -> ContextualRun:
 def scene(s: Settings) -> Scene:
     run: Any = run_of(s)
     env, marks = run.env, run.frames.episodes
-    step, state = min(s.step, env.horizon) - 1, min(s.state, env.n_states - 1)
-    probe = f"Probe context: {context_words(env, env.probe)}."
+    probe = f"{env.name}, asked about the context {context_words(env, env.probe)}."
     if s.view == "values":
-        about = f"Step {step + 1}, {env.state_names[state]}."
+        step, state = s.step - 1, s.state
+        name = env.state_names[state]
+        place = name if name == f"state {state}" else f"state {state} ({name})"
+        about = f"Step {s.step}, {place}."
         unclipped = s.confidence_set != "tight"
         panels = [
-            plan.split_panel(run, step, probe),
+            plan.split_panel(run, step, f"Step {s.step}. {probe}"),
             q_panel(run, state=state, step=step, unclipped=unclipped, about=about),
             plan.excess_panel(run),
         ]
@@ -80,7 +84,7 @@ def _coverage(run: Any) -> list[str]:
 
 
 def cost(s: Settings) -> Cost:
-    n_states, dim = (3, 3) if s.instance == "clinic" else (s.n_states, s.dim)
+    n_states, dim = states_of(s), types_of(s)
     microseconds = LINK_COSTS[s.link].audited_step * (1 + dim / 5) * (s.horizon + 3)
     microseconds *= (n_states / 3) ** LINK_COSTS[s.link].states_exponent
     microseconds *= 1.4 if s.view == "certificate" else 1.0
@@ -103,6 +107,10 @@ paper clips the sum to the steps that are left. The tight sets, proved in this p
 with a sharper backup: the bonus depends on how much $\tilde V_{h+1}$ varies and not on its size,
 the reward is clipped to $[0, 1]$, and the future to the range of $\tilde V_{h+1}$.
 
+The bonus drawn is $\tilde Q$ less the estimate, after the clips. It is *negative* where the
+estimate is more than can be true: it may pass a clip, and early on the centre of a tight logit set
+may predict more than the bound on the weights allows.
+
 While every set holds the truth, $\tilde Q \ge Q^*$. So an action is either good, or about to teach
 something. While its $\tilde Q$ is below another's it is not chosen, so it need not converge.
 With $\delta = 0.1$ shared among the tight sets, about 1 run in 100 or fewer ever loses the truth.
@@ -124,6 +132,11 @@ so it learns about the probe only as far as the stream brings contexts that span
 under the pictures counts the episodes in which the sets still held.
 """
 
+
+def _has_types(s: Settings) -> bool:
+    return types_of(s) > 1
+
+
 _VALUES = {"view": ["values"]}
 
 TOPIC = Topic(
@@ -137,13 +150,23 @@ TOPIC = Topic(
             options={"values": "Values", "policy": "Policy", "certificate": "Certificate"},
             main=True,
         ),
-        INSTANCE,
-        CONTEXTS,
-        RADIUS_SCALE.but(main=True),
-        LINK.but(main=False),
+        LINK,
+        TYPES,
+        HORIZON,
+        STATE.but(label="State", default=1, when=_VALUES, main=True),
+        STEP.but(label="Step", when=_VALUES, main=True),
+        INSTANCE.but(main=False),
+        CONTEXTS.but(main=False, only_if=_has_types),
+        RADIUS_SCALE,
         CONFIDENCE_SET,
         Integer(
-            "probe_type", "Probe: main type", 0, low=0, high=7, help="Past the last, the last."
+            "probe_type",
+            "Probe: main type",
+            0,
+            low=0,
+            high=7,
+            up_to=lambda s: types_of(s) - 1,
+            only_if=_has_types,
         ),
         Number(
             "probe_share",
@@ -153,12 +176,9 @@ TOPIC = Topic(
             high=1,
             step=0.05,
             help="The rest goes to the next type.",
+            only_if=_has_types,
         ),
-        STEP.but(when=_VALUES),
-        STATE.but(default=1, when=_VALUES),
         STATES,
-        TYPES,
-        HORIZON.but(main=False),
         EPISODES,
         SEED,
     ],
@@ -166,8 +186,8 @@ TOPIC = Topic(
         Preset(
             "from-above",
             "From above",
-            "Q̃ starts clipped at H and comes down toward Q* without crossing it. Actions that are "
-            "given up keep the larger bonuses.",
+            "Q̃ starts clipped at H and comes down toward Q*, staying above it while the sets hold. "
+            "Actions that are given up keep the larger bonuses.",
         ),
         Preset(
             "clinic",
@@ -179,7 +199,8 @@ TOPIC = Topic(
         Preset(
             "certificate",
             "Certificate",
-            "The certificate closes from 5 to under 1, and no episode's regret exceeds it.",
+            "The certificate closes from 5 to under 1. While the sets hold, no episode's regret "
+            "exceeds it.",
             {"view": "certificate"},
             question="Can a learner that does not know V* promise how little it will lose?",
         ),

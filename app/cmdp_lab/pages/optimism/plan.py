@@ -11,7 +11,7 @@ from cmdp_core.numerics.planning import Tables, empty_plan, solve
 from cmdp_core.viz import draw
 from cmdp_core.viz.palette import color, series
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.words import counted
+from cmdp_core.viz.pictures.words import counted, difference
 from cmdp_core.viz.tracks import each, join, upto
 from cmdp_lab.pages.shared.state_graph import policy_panel
 
@@ -24,7 +24,7 @@ def is_clipped(frames: Any) -> Bools:
 
 
 def split_panel(run: Any, step: int, about: str) -> Panel:
-    """A bar for each state and action: the estimate, then the bonus as far as Q̃."""
+    """A bar for each state and action: the estimate, then the bonus up or down to Q̃."""
     env, frames = run.env, run.frames
     q, estimate, optimal = (
         frames.q[:, step],
@@ -33,7 +33,8 @@ def split_panel(run: Any, step: int, about: str) -> Panel:
     )
     clipped, width = is_clipped(frames)[:, step], 0.8 / env.n_actions
     places = np.arange(env.n_states)[:, None] + width * (np.arange(env.n_actions) + 0.5) - 0.4
-    bonus, traces = np.maximum(q - estimate, 0), []
+    bonus, traces = q - estimate, []
+    negative = bonus < -TOLERANCE
     for a, name in enumerate(env.action_names):
         look: dict[str, Any] = {"width": 0.9 * width}
         traces += draw.bars(places[:, a], each(estimate[..., a]), series(a), name, **look)
@@ -41,15 +42,23 @@ def split_panel(run: Any, step: int, about: str) -> Panel:
         look |= {"showlegend": False}
         traces += draw.bars(places[:, a], each(bonus[..., a]), series(a), f"bonus, {name}", **look)
     traces += draw.bars([], [], "guide", "pale: bonus", marker={"color": color("guide", 0.3)})
+    if negative.any():  # it lies over the estimate's bar, where a pale one would not be seen
+        falls, bases = (each(v.reshape(len(q), -1)) for v in (bonus * negative, estimate))
+        hatched = {"color": "@paper", "pattern": {"shape": "/", "fgcolor": color("text")}}
+        look = {"width": 0.9 * width, "base": bases, "marker": hatched}
+        traces += draw.bars(places.ravel(), falls, "text", "negative bonus", **look)
     dashes = join(places.reshape(-1, 1) + np.array([-0.5, 0.5]) * width)
     levels = join(np.repeat(optimal.reshape(-1, 1), 2, axis=1))
     traces += draw.line(dashes, levels, "truth", "Q*", dash="solid", width=3)
     tops = np.ma.array(q, mask=~clipped).reshape(len(q), -1)
     traces += draw.markers(places.ravel(), each(tops), "bound", "clipped", symbol="triangle-down")
     says = [
-        f"Up to the clip, the mean bonus is <b>{added.mean():.2f}</b>. Clipped: {cut.sum()} of "
-        f"{cut.size}. Below Q*: {low.sum() or 'none'}."
-        for added, cut, low in zip(bonus, clipped, q < optimal - TOLERANCE, strict=True)
+        f"After the clip, the mean bonus is <b>{_signed(added.mean())}</b>"
+        + f", and negative for {down.sum()}" * bool(down.any())
+        + f". Clipped: {cut.sum()} of {cut.size}. Below Q*: {low.sum() or 'none'}."
+        for added, down, cut, low in zip(
+            bonus, negative, clipped, q < optimal - TOLERANCE, strict=True
+        )
     ]
     return Panel(
         "Q̃ = estimate + bonus",
@@ -60,7 +69,24 @@ def split_panel(run: Any, step: int, about: str) -> Panel:
         says=says,
         width=1.3,
         layout={"barmode": "overlay"},
+        numbers=_by_pair(run)
+        | {"step": step + 1, "estimate": estimate, "bonus": bonus, "Q̃": q, "Q*": optimal}
+        | {"clipped": clipped},
     )
+
+
+def _signed(value: float) -> str:
+    return f"{value:z.2f}".replace("-", "−")
+
+
+def _by_pair(run: Any) -> dict[str, Any]:
+    """The CSV's columns that name the entries of an (F, S, A) table."""
+    return {
+        "series": run.env.action_names,
+        "frame": np.arange(len(run.frames.episodes))[:, None, None],
+        "episode": run.frames.episodes[:, None, None],
+        "state": [[name] for name in run.env.state_names],
+    }
 
 
 def excess_panel(run: Any) -> Panel:
@@ -74,7 +100,7 @@ def excess_panel(run: Any) -> Panel:
     )
     pairs = [f"{state}, {action}" for state in env.state_names for action in env.action_names]
     says = [
-        f"Q̃ − Q* runs from <b>{table.min():.2f}</b> to <b>{table.max():.2f}</b>.".replace("-", "−")
+        f"Q̃ − Q* runs from <b>{_signed(table.min())}</b> to <b>{_signed(table.max())}</b>."
         for table in excess
     ]
     return Panel(
@@ -84,6 +110,9 @@ def excess_panel(run: Any) -> Panel:
         y=Axis(ticks=dict(enumerate(pairs))),
         about="▼ marks a clipped value.",
         says=says,
+        numbers=_by_pair(run)
+        | {"step": np.arange(1, env.horizon + 1)[:, None, None, None]}
+        | {"Q̃ − Q*": excess.swapaxes(0, 1)},
     )
 
 
@@ -120,7 +149,8 @@ def visits_panel(run: Any) -> Panel:
         for table in visits
     ]
     about = "Over all contexts and steps, shaded on a log scale."
-    return Panel("Visits so far", cells, about=about, says=says)
+    numbers = _by_pair(run) | {"visits": visits}
+    return Panel("Visits so far", cells, about=about, says=says, numbers=numbers)
 
 
 def probe_values(run: Any) -> Floats:
@@ -155,11 +185,11 @@ def certificate_panel(run: Any, role: str, about: str) -> Panel:
         names = ["V<sub>low</sub>", "V<sup>π</sup>", "V*", "Ṽ"]
         signs = [" ≤ " if gap >= -TOLERANCE else " <b>></b> " for gap in np.diff(four)]
         chain = zip(names, four, [*signs, "."], strict=True)
-        text = "".join(f"{symbol} = {value:.2f}{sign}" for symbol, value, sign in chain)
-        return f"{text} The {name} is <b>{four[3] - four[0]:.2f}</b>."
+        text = "".join(f"{symbol} = {_signed(value)}{sign}" for symbol, value, sign in chain)
+        return f"{text} The {name} is <b>{_signed(difference(four[3], four[0]))}</b>."
 
     return Panel(
-        "The certificate around V*",
+        "The certificate, and V*",
         traces,
         x=Axis("episode", log=True),
         y=Axis("value of an episode"),
@@ -178,7 +208,7 @@ def promises_panel(run: ContextualRun, marks: Any, role: str) -> Panel:
     )
     broken = np.append(0, np.cumsum(run.episode_regret > run.certificate + TOLERANCE))
     return Panel(
-        "A promise before each episode",
+        "Certificate and regret, by episode",
         [
             draw.markers(
                 x, promised, role, f"{_certificate_name(run)} Ṽ − V<sub>low</sub>", size=6
@@ -187,7 +217,7 @@ def promises_panel(run: ContextualRun, marks: Any, role: str) -> Panel:
         ],
         x=Axis("episode", log=True),
         y=Axis("value lost in one episode"),
-        about=f"The stream's own contexts. {len(kept)} episodes are drawn, and all are counted.",
+        about=f"The stream's own contexts. All episodes are counted, and {len(kept)} drawn.",
         says=[
             f"Regret has passed its certificate in <b>{broken[k]:,}</b> of {counted(k, 'episode')}."
             for k in marks

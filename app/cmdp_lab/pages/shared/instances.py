@@ -24,7 +24,18 @@ INSTANCE = Choice(
 )
 _SIZED = {"instance": ["river", "random"]}
 STATES = Integer("n_states", "States S", 3, low=2, high=6, when=_SIZED)
-TYPES = DIM.but(when=_SIZED, main=False)
+TYPES = DIM.but(when=_SIZED)
+
+
+def states_of(s: Settings) -> int:
+    return 3 if s.instance == "clinic" else int(s.n_states)
+
+
+def types_of(s: Settings) -> int:
+    """The dimension d. With one type every stream brings the same context."""
+    return 3 if s.instance == "clinic" else int(s.dim)
+
+
 CONTEXTS = Choice(
     "contexts",
     "Contexts",
@@ -46,8 +57,8 @@ CONFIDENCE_SET = Choice(
     "tight",
     options={"tight": "Tight", "conversion": "Conversion", "paper": "Paper's eq 8"},
 )
-STATE = Integer("state", "State to examine", 0, low=0, high=5, help="Past the last, the last.")
-STEP = Integer("step", "Step to examine", 1, low=1, high=10, help="Past the last, the last.")
+STATE = Integer("state", "State to examine", 0, low=0, high=5, up_to=lambda s: states_of(s) - 1)
+STEP = Integer("step", "Step to examine", 1, low=1, high=10, up_to=lambda s: s.horizon)
 RADIUS_SCALE = Number(
     "radius_scale",
     "Radius scale (heuristic)",

@@ -10,7 +10,7 @@ from cmdp_core.runs.learners import label_of
 from cmdp_core.studies.averages import mean_band
 from cmdp_core.viz import draw
 from cmdp_core.viz.panel import Axis, Panel
-from cmdp_core.viz.pictures.regret import Curve, regret_panel
+from cmdp_core.viz.pictures.regret import ROUNDING, Curve, regret_panel
 from cmdp_core.viz.pictures.words import legend_of, role_of, rounded
 
 _SHORT_NAMES = {
@@ -56,6 +56,7 @@ def curves_of(learners: Sequence[Any], samples: Floats, band: str = "mean") -> l
 
 def ranking(learners: Sequence[Any], values: Floats) -> str:
     """Such as "sampling <b>85.8</b>, tight set <b>184</b>", from the least to the most."""
+    values = np.where(np.abs(values) <= ROUNDING, 0.0, values)
     order = np.argsort(values, kind="stable")
     return ", ".join(f"{short_name(learners[i])} <b>{rounded(values[i])}</b>" for i in order)
 
@@ -74,15 +75,26 @@ def race_panels(race: Race, *, log: bool, band: str, epsilon: float, about: str)
             curves, race.episodes, race.marks, log=log, band_name=band_name, says=says, **words
         )
 
-    regret = panel(race.regret, "Regret so far", about=about, width=1.6)
+    regret = panel(
+        race.regret, "Regret so far", about=about + _off_the_axis(race.regret, log), width=1.6
+    )
     mistakes = panel(
         race.mistakes,
         "Mistakes",
         title="ε-mistakes",
         y_title="episodes",
-        about=f"Episodes whose policy was at least ε = {epsilon:g} worse than the best.",
+        about=f"Episodes whose policy was at least ε = {epsilon:g} worse than the best."
+        + _off_the_axis(race.mistakes, log),
     )
     return [regret, without_legend(mistakes)]
+
+
+def _off_the_axis(samples: Floats, log: bool) -> str:
+    """Why a learner is in the legend, and has no curve."""
+    at_zero = samples[..., -1].mean(1) <= ROUNDING
+    return (
+        " A curve at 0 is off the log axis." if log and at_zero.any() and not at_zero.all() else ""
+    )
 
 
 def without_legend(panel: Panel) -> Panel:

@@ -69,5 +69,6 @@ def run_seconds(
     elif key in ("tight", "sampling", "greedy"):
         microseconds *= 2
         size = n_states**2 * (horizon + n_actions) * (1 + dim / 4)
-        microseconds += LINK_COSTS[link].tight_planning * size
+        costs = LINK_COSTS[link]
+        microseconds += (costs.tight_planning if key == "tight" else costs.planning) * size
     return 1e-3 + 1e-6 * microseconds * episodes
