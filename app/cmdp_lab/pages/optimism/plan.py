@@ -44,9 +44,8 @@ def split_panel(run: Any, step: int, about: str) -> Panel:
     traces += draw.bars([], [], "guide", "pale: bonus", marker={"color": color("guide", 0.3)})
     if negative.any():  # it lies over the estimate's bar, where a pale one would not be seen
         falls, bases = (each(v.reshape(len(q), -1)) for v in (bonus * negative, estimate))
-        hatched = {"color": "@paper", "pattern": {"shape": "/", "fgcolor": color("text")}}
-        look = {"width": 0.9 * width, "base": bases, "marker": hatched}
-        traces += draw.bars(places.ravel(), falls, "text", "negative bonus", **look)
+        look = {"width": 0.9 * width, "base": bases}
+        traces += draw.bars(places.ravel(), falls, "bonus", "negative bonus", **look)
     dashes = join(places.reshape(-1, 1) + np.array([-0.5, 0.5]) * width)
     levels = join(np.repeat(optimal.reshape(-1, 1), 2, axis=1))
     traces += draw.line(dashes, levels, "truth", "Q*", dash="solid", width=3)
