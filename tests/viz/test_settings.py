@@ -5,6 +5,7 @@ import pytest
 from sampler import SAMPLER
 
 import cmdp_core as cc
+from cmdp_core.viz.settings import HORIZON, Integer
 from cmdp_lab.web.visitor import Visitor
 
 
@@ -81,6 +82,28 @@ def test_chosen_settings_follow_the_visitor_and_defaults_do_not():
     visitor.change(SAMPLER, dim=3, slope=0.5)
     visitor.arrive(other, {})
     assert visitor.values == {"seed": 7, "episodes": 300, "dim": 2}
-    assert "Using 2" in visitor.notices[0]
+    assert not visitor.notices  # they did not type it here
     visitor.arrive(SAMPLER, {})
     assert visitor.values == SAMPLER.values(seed=7, dim=3, slope=0.5)
+
+
+def test_a_range_can_follow_another_setting():
+    step = Integer("step", "Step", 1, low=1, high=10, up_to=lambda s: s.horizon)
+    step = step.but(only_if=lambda s: s.horizon > 2)
+    topic = replace(SAMPLER, settings=[HORIZON, step], presets=[])
+    assert step.within({"horizon": 4}).extremes() == [1, 4]
+    assert topic.values(horizon=4, step=9)["step"] == 4
+    assert topic.values(horizon=2, step=9)["step"] == 9  # hidden, so it keeps its value
+    values, (notice,) = topic.from_query({"horizon": "4", "step": "9"})
+    assert values["step"] == 4 and notice.endswith("Using 4.")
+
+
+def test_what_came_from_another_page_is_dropped_when_the_scene_refuses_it():
+    other, visitor = replace(SAMPLER, key="other"), Visitor()
+    visitor.arrive(SAMPLER, {"dim": "3"})
+    assert not visitor.fall_back(SAMPLER)
+    visitor.arrive(other, {})
+    assert visitor.values["dim"] == 3
+    assert visitor.fall_back(other)
+    assert visitor.values == other.values()
+    assert not visitor.fall_back(other)
