@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from visitors import random_value
 
+from cmdp_core.viz.settings import Number
 from cmdp_core.viz.still import still
 from cmdp_core.viz.topic import Settings
 from cmdp_lab.folders import LESSONS
@@ -50,6 +51,8 @@ def test_random_settings_draw_finite_numbers_and_survive_a_link(key):
     for _ in range(200):
         values = topic.values(**{s.key: random_value(s, rng) for s in topic.settings})
         assert topic.from_query(topic.to_query(values)) == (values, [])
+        shown = [s.within(values) for s in topic.settings if s.applies(values)]
+        assert all(s.low < s.high for s in shown if isinstance(s, Number)), values
         values = within_budget(topic, values)
         if drawn < 20 and topic.cost(Settings(**values)).seconds < 0.5:
             assert not topic.draw(**values).non_finite(), values

@@ -38,8 +38,8 @@ def _having(*names: str) -> dict[str, list[str]]:
 
 PASSED = [
     _for_checks(LINK),
-    sweep.Size(**vars(DIM)).but(when=_having("dim")),
-    sweep.Size(**vars(HORIZON)).but(default=3, when=_having("horizon")),
+    sweep.unless_swept(DIM).but(when=_having("dim")),
+    sweep.unless_swept(HORIZON).but(default=3, when=_having("horizon")),
     Number("score_bound", "Largest score BR", 3.0, low=0.2, high=6, step=0.1, main=True).but(
         when={"view": ["curvature", "example-2.4"]}
     ),

@@ -1,7 +1,5 @@
 """The checks page's sweep: final regret against one setting."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,7 +9,7 @@ from cmdp_core.studies.sweep import sweep
 from cmdp_core.viz.pictures.checks import in_words
 from cmdp_core.viz.pictures.sweep import sweep_plot
 from cmdp_core.viz.scene import Scene
-from cmdp_core.viz.settings import Choice, Integer
+from cmdp_core.viz.settings import Choice, Setting
 from cmdp_core.viz.topic import Settings
 
 SWEEP_SEEDS, SWEEP_EPISODES = 6, 10_000
@@ -42,13 +40,9 @@ SETTINGS = [
 ]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Size(Integer):
-    """The dimension or the horizon. A sweep over it chooses the values, and hides the control."""
-
-    def applies(self, values: Mapping[str, Any]) -> bool:
-        swept = values["view"] == "sweep" and values["vary"] == self.key
-        return super().applies(values) and not swept
+def unless_swept(setting: Setting) -> Setting:
+    """A sweep over the dimension or the horizon chooses the values, and hides that control."""
+    return setting.but(only_if=lambda s: (s.view, s.vary) != ("sweep", setting.key))
 
 
 def _settings(s: Settings) -> dict[str, Any]:

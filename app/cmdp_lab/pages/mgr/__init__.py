@@ -23,7 +23,7 @@ LEARNED = ESTIMATING | {"policy": ["learned"]}
 def experiment_of(s: Settings) -> MGRExperiment:
     env, policy, layer = invest(dim=s.dim, blur=s.blur), None, 1
     if s.policy == "learned":
-        env, layer = invest(dim=s.dim, horizon=s.horizon, blur=s.blur), min(s.layer, s.horizon)
+        env, layer = invest(dim=s.dim, horizon=s.horizon, blur=s.blur), s.layer
         policy = _learned(s.dim, s.horizon, s.blur)._replace(step_coin=s.exploration_rate)
     return MGRExperiment(
         env, policy, layer=layer - 1, action=s.action, step_size=s.step_size, n_paths=s.n_paths
@@ -41,7 +41,7 @@ def scene(s: Settings) -> Scene:
         return cost_scene(s.seed)
     experiment, where = experiment_of(s), "under uniform play, which is the same in every layer"
     if s.policy == "learned":
-        layer = f"layer {s.layer}" if s.layer <= s.horizon else f"the last layer, {s.horizon}"
+        layer = f"layer {s.layer}"
         where = (
             f"in {layer}, under LinExp3's policy after {TRAINING:,} episodes, with "
             f"γ = {s.exploration_rate:g}"
@@ -55,7 +55,7 @@ def cost(s: Settings) -> Cost:
     if s.view == "cost":
         return Cost(0.1, "nothing")
     steps = s.n_paths * s.n_draws * (2 if s.view == "paths" else 1)
-    layers = min(s.layer, s.horizon) if s.policy == "learned" else 1
+    layers = s.layer if s.policy == "learned" else 1
     drawing = 1e-9 * steps * (5 * layers + 0.5 * s.dim**2)
     training = 0.02 * s.horizon * s.dim * (s.policy == "learned")
     return Cost(0.02 + drawing + 2e-5 * s.n_paths + training, "the paths, or the draws under More")
@@ -141,7 +141,7 @@ TOPIC = Topic(
             help="How often the learned policy takes a uniform action instead.",
             when=LEARNED,
         ),
-        Integer("layer", "Layer", 1, low=1, high=10, help="Past H, the last one.", when=LEARNED),
+        Integer("layer", "Layer", 1, low=1, high=10, up_to=lambda s: s.horizon, when=LEARNED),
         Integer("action", "Action", 0, low=0, high=1, when=ESTIMATING),
         Steps(
             "n_draws",
