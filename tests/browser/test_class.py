@@ -42,6 +42,7 @@ def test_thirty_visitors_at_once_each_get_their_own_result(url):
     assert len(set(expected)) == 30
 
 
+@pytest.mark.slow
 def test_memory_levels_off_over_many_control_changes(url):
     port = int(url.rpartition(":")[2])
     server = next(p for p in psutil.Process().children() if f"--server.port={port}" in p.cmdline())

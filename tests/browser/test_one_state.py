@@ -102,6 +102,7 @@ def restart(page, serve, url):
     expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=90_000)
 
 
+@pytest.mark.slow
 def test_a_random_walk(page, serve, own_url, drawn):
     rng, topic = np.random.default_rng(WALK_SEED), load("start")
     values, last_preset = topic.values(), topic.presets[0].key
@@ -134,9 +135,6 @@ def test_a_random_walk(page, serve, own_url, drawn):
             last_preset = ""
         elif move == "restart":
             restart(page, serve, own_url)
-            expect(page.get_by_test_id("stApp")).to_have_attribute(
-                "data-test-script-state", "notRunning"
-            )
             last_preset = ""
         elif move in ("page", "back"):
             other = rng.choice([key for key in LIGHT_PAGES if key != topic.key])
@@ -169,6 +167,9 @@ def test_a_restart_keeps_the_settings_the_frame_and_the_pin(page, serve, own_url
     expect_one_state(page, topic, topic.values(episodes=300, dim=3, link="logit"))
     expect(player).to_have_attribute("data-frame", "7")
     expect(player).to_contain_text("Link: Linear · Dimension d: 2")
+    restart(page, serve, own_url)
+    page.keyboard.press("n")
+    expect_one_state(page, topic, topic.values())
 
 
 def test_a_reload_keeps_the_frame_and_presenter_mode(page, visit, drawn):

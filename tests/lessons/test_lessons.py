@@ -136,7 +136,7 @@ def test_the_buttons_that_a_lesson_names_are_in_its_explorer(name):
 
 @pytest.mark.parametrize("key", MENU)
 def test_a_page_links_to_a_lesson_that_links_back(key):
-    route = next(route for route in routes.routes(LESSONS) if "{topic}" in route.path)
+    route = next(route for route in routes.routes() if "{topic}" in route.path)
     address = route.path_regex.match(f"/{routes.lesson_url(load(key))}")
     sent = route.endpoint(SimpleNamespace(path_params=address.groupdict()))
     prose = text_of(nbformat.read(sent.path, 4).cells, "markdown")

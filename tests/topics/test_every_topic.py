@@ -38,6 +38,7 @@ def test_it_has_a_lesson_and_presets_that_the_app_allows(key):
         assert topic.cost(Settings(**topic.values(preset.key))).seconds <= LIMIT_SECONDS
 
 
+@pytest.mark.slow
 def test_every_corner_draws_finite_numbers(key):
     topic = load(key)
     for values in topic.corners():

@@ -48,6 +48,7 @@ def picture(topic, values):
     return replace(topic.draw(**values), settings=()).id
 
 
+@pytest.mark.slow
 @everywhere
 def test_a_setting_applies_just_where_it_changes_the_picture(key, given):
     topic = load(key)

@@ -35,12 +35,14 @@ def show(topic: Topic) -> None:
     visitor.header = None  # until this run has finished, and swept away the last one's controls
     sent = _component(
         key="cmdp-address",
-        data=_packed(_address(topic, visitor) | {"present": visitor.present}),
+        data=_packed(
+            _address(topic, visitor) | {"present": visitor.present, "resumed": visitor.resumed}
+        ),
         on_address_change=partial(_on_trigger, topic, visitor, "address"),
         on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
         on_open_change=partial(_on_trigger, topic, visitor, "open"),
     )
-    if (address := sent.get("address")) and address.get("visitor", visitor.name) != visitor.name:
+    if "visitor" in (address := sent.get("address") or {}):
         visitor.resume(topic, _query_of(address), str(address["visitor"]), int(address["cue"]))
         st.rerun()  # here, and not in a callback: a new session has none yet
     _header(topic, visitor)

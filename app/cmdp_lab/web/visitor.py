@@ -22,6 +22,7 @@ _new_name = partial(secrets.token_hex, 4)
 class Visitor:
     name: str = dataclasses.field(default_factory=_new_name)  # as their tab knows them
     session: str = dataclasses.field(default_factory=_new_name)  # in the keys of their controls
+    resumed: str = ""  # each new word here tells the tab that it has been heard
     page: str = ""
     values: Values = dataclasses.field(default_factory=dict)
     notices: list[str] = dataclasses.field(default_factory=list)
@@ -55,12 +56,14 @@ class Visitor:
         self.notices = notices
 
     def resume(self, topic: Topic, query: Mapping[str, str], name: str, cue: int) -> None:
-        """Carry on with a tab that the server has forgotten. Its player keeps its place.
+        """Carry on with a tab that has connected again. Its player keeps its place.
 
-        Streamlit opens the new session on the link that the tab first had, not on its address.
+        Any new session was opened on the link that the tab first had, and not on its address.
         """
-        self.arrive(topic, query)
-        self.name, self.cue["id"] = name, cue
+        self.resumed = _new_name()
+        if name != self.name:
+            self.arrive(topic, query)
+            self.name, self.cue["id"] = name, cue
 
     def fall_back(self, topic: Topic) -> bool:
         """After a refusal, drop what came from other pages. Was there any?"""

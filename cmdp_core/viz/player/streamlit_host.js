@@ -25,9 +25,21 @@ function isHere() {
   return tab.path === location.pathname;
 }
 
+/** Until the server answers, a new session would hear no click, and no other event. */
 function remind() {
   document.body.classList.add("cmdp-resuming");
   tab.send("address", { query: location.search, visitor: tab.data.visitor, cue: tab.data.cue.id });
+}
+
+function send(...event) {
+  if (document.body.classList.contains("cmdp-resuming")) tab.waiting = event;
+  else tab.send(...event);
+}
+
+function answered() {
+  document.body.classList.remove("cmdp-resuming");
+  if (tab.waiting) tab.send(...tab.waiting);
+  tab.waiting = null;
 }
 
 /** Replace the address, where st.query_params would add to the history at every change. */
@@ -64,15 +76,16 @@ function library(src) {
 export default function ({ data: bytes, parentElement: parent, setTriggerValue }) {
   const data = JSON.parse(new TextDecoder().decode(bytes));
   const loaded = library(data.library);
-  if (!("picture" in data)) tab.send = setTriggerValue;
+  const isTop = !("picture" in data);
+  if (isTop) tab.send = setTriggerValue;
   if (tab.data && tab.data.visitor !== data.visitor) {
-    if (!("picture" in data)) remind();
+    if (isTop) remind();
   } else {
     Object.assign(tab, { data, path: location.pathname });
-    if (data.present && !("picture" in data)) document.body.classList.add("cmdp-presenting");
-    if ("picture" in data) document.body.classList.remove("cmdp-resuming");
+    if (data.present) document.body.classList.add("cmdp-presenting");
     writeAddress(true);
-    if ("picture" in data) loaded.then(() => parent.isConnected && show(parent, data));
+    if (isTop) answered();
+    else loaded.then(() => parent.isConnected && show(parent, data));
   }
   return () => {
     parent.player?.destroy();
@@ -85,10 +98,10 @@ function show(parent, { picture, query, cue }) {
     ownsPage: true,
     busy: () => parent.closest('[data-stale="true"]'),
     onDrawn: () => writeAddress(),
-    onPreset: (step) => tab.send("preset", step),
+    onPreset: (step) => send("preset", step),
     onOpen: (settings) => {
       history.pushState(history.state, "", location.href); // so that Back returns here
-      tab.send("open", settings);
+      send("open", settings);
     },
   });
   tab.player.show(picture && { ...picture, query, cue });
