@@ -69,7 +69,7 @@ def _edge(start: int, end: int, chance: Floats, hue: Any, n_states: int) -> list
     (arc,) = draw.line(x, y, "text", width=each(12 * chance), meta=name | _SHRINKS, **look)
     arc["line"]["color"] = each(hue)
     pointing = "triangle-right" if end >= start else "triangle-left"
-    labelled = chance >= (FAINTEST if n_states <= 3 else 0.1)
+    labelled = chance >= (FAINTEST if n_states <= 3 else 0.095)
     head = draw.markers(
         x[top : top + 1],
         y[top : top + 1],
