@@ -15,6 +15,7 @@ from numba.extending import intrinsic, is_jitted
 from cmdp_core.compiling.jit import allocating_entry
 
 _callbacks: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+_compiled: list[Any] = []  # machine code reads from its Python objects, so they must outlive it
 
 
 def handle_of(callback: Any) -> int:
@@ -54,12 +55,14 @@ def address_of(
     signature = numba.void(*(array.copy(readonly=True) for array in inputs), output)
     options = {**function.targetoptions, "error_model": "numpy", "forceinline": True}
     try:
-        caller = numba.njit(signature)(make_caller(numba.jit(**options)(function.py_func)))
+        inlined = numba.jit(**options)(function.py_func)
+        caller = numba.njit(signature)(make_caller(inlined))
     except NumbaError as error:
         raise ValueError(
             f"numba cannot compile {name}, whose arrays are read-only. Without numba.njit it runs "
             f"as plain Python. {error}"
         ) from None
+    _compiled.append((inlined, caller))
     result = caller.overloads[signature.args]
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 

@@ -61,7 +61,7 @@ class ThompsonAgent(NamedTuple):
         self.link.activate_all(transitions)
         tie_break = self.scratch.tie_break if self.draws else normals
         plan = Plan(self.scratch.q, tie_break, self.scratch.values)
-        backward_induction(self.model, plan, decision.policy, True)
+        backward_induction(self.model, plan, decision.policy, improve=True)
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
         self.design.add(pair, x)
@@ -108,14 +108,14 @@ class UCBVIAgent(NamedTuple):
     estimate: Floats  # (S, pairs)
     mean_reward: Floats  # (pairs,)
     width: Floats  # (pairs,)
-    reward_bound: Floats  # (pairs,): their sum
+    upper_reward: Floats  # (pairs,): their sum
     delta: float
     scratch: Plan
 
     def plan(self, x: Floats, normals: Floats, decision: Decision) -> None:
-        model = OptimisticModel(self, self.reward_bound, 0.0, True)
+        model = OptimisticModel(self, self.upper_reward, clip_parts=True, least_reward=0.0)
         plan = Plan(decision.upper_q, self.scratch.tie_break, self.scratch.values)
-        backward_induction(model, plan, decision.policy, True)
+        backward_induction(model, plan, decision.policy, improve=True)
 
     def upper(self, values: Floats, out: Floats) -> None:
         low, high = extremes(values)
@@ -128,7 +128,7 @@ class UCBVIAgent(NamedTuple):
             self.estimate[s, pair] += ((s == next_state) - self.estimate[s, pair]) / n
         self.mean_reward[pair] += (reward - self.mean_reward[pair]) / n
         self.width[pair] = self.hoeffding(n)
-        self.reward_bound[pair] = self.mean_reward[pair] + self.width[pair]
+        self.upper_reward[pair] = self.mean_reward[pair] + self.width[pair]
 
     def hoeffding(self, n: float) -> float:
         return math.sqrt(math.log(2 * len(self.visits) * n / self.delta) / (2 * n))
@@ -152,10 +152,10 @@ class BlindUCBVI(ContextualLearner):
             estimate=np.full((n_states, n_pairs), 1 / n_states),
             mean_reward=np.zeros(n_pairs),
             width=np.zeros(n_pairs),
-            reward_bound=np.zeros(n_pairs),
+            upper_reward=np.zeros(n_pairs),
             delta=float(self.delta),
             scratch=empty_plan(n_states, problem.n_actions, problem.horizon),
         )
         # An untried action beats any tried one.
-        agent.reward_bound[:] = agent.width[:] = problem.horizon + 2 * agent.hoeffding(1.0)
+        agent.upper_reward[:] = agent.width[:] = problem.horizon + 2 * agent.hoeffding(1.0)
         return AgentSpec(agent, has_upper_q=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,7 +89,7 @@ def _for_each_pair(bonus: Any) -> Callable[..., None]:
     return loop
 
 
-@lru_cache(maxsize=64)
+@cache
 def _address(function: Any) -> int:
     row = np.zeros(1)
     like = np.zeros((1, 1)), row, row, np.zeros(1, np.int64), row

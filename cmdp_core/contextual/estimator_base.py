@@ -71,7 +71,10 @@ class Estimator:
         return self.distance_squared(weights) <= self.radius_squared
 
     def width(self, x: Any) -> float:
-        """√γ ‖x‖_{Z⁻¹}: within the set, the scores at x lie this close to the centre's."""
+        """Within the set, the scores at x lie this close to the centre's.
+
+        It is √γ ‖x‖_{Z⁻¹}, or for the tight logit set √(γ trace J A⁻¹ Jᵀ).
+        """
         x, width = self._checked_context(x), np.zeros(1)
         _width(self._sets, self._design, x, width)
         return float(width[0])

@@ -42,8 +42,7 @@ class TransitionEstimator(Estimator):
         if norm_bound is None and (norm_bound := function.own_norm_bound(dim)) is None:
             raise ValueError(
                 f"norm_bound must be given for the {function} link: a bound on the norm of each "
-                "row of the true weights. No estimate leaves it, so one that is too small loses "
-                "the truth."
+                "row of the true weights. One that is too small loses the truth."
             )
         norm_bound = validation.number("norm_bound", norm_bound, 0, ends="()")
         if distance_squared is None:

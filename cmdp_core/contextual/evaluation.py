@@ -41,7 +41,7 @@ class Solution(NamedTuple):
         if not same:
             predict_all(truth.link, truth.weights, x, self.tables.transitions)
             combine_rows(self.tables.rewards, x, truth.reward_weights[0])
-            backward_induction(self.tables, self.plan, self.policy, True)
+            backward_induction(self.tables, self.plan, self.policy, improve=True)
             for pair in range(len(self.transitions)):
                 for s in range(self.transitions.shape[1]):
                     self.transitions[pair, s] = self.tables.transitions[s, pair]

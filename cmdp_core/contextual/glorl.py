@@ -68,8 +68,8 @@ class GLORLAgent(NamedTuple):
     radius_scale: float
     clip_parts: bool
     reward_estimate: Floats  # (pairs,): r̂ at the current context
-    reward_bonus: Floats  # (pairs,): eq 15
-    reward_bound: Floats  # (pairs,) of scratch space
+    reward_bonus: Floats  # (pairs,): √γ ‖x‖_{Z⁻¹} of the rewards' sets
+    upper_reward: Floats  # (pairs,) of scratch space
     unclipped_q: Floats  # (H, pairs)
     values: Floats  # (H + 1, S): Ṽ
     lower: Plan  # scratch space for ``certify``
@@ -80,20 +80,20 @@ class GLORLAgent(NamedTuple):
         self.bonus.prepare(self.transition_sets, self.design, x, self.radius_scale)
         combine_rows(self.reward_estimate, x, self.reward_sets.center[0])
         self.design.widths(x, self.reward_sets.gamma, self.radius_scale, self.reward_bonus)
-        for pair in range(len(self.reward_bound)):
-            self.reward_bound[pair] = self.reward_estimate[pair] + self.reward_bonus[pair]
-        model = OptimisticModel(self.bonus, self.reward_bound, 0.0, self.clip_parts)
+        for pair in range(len(self.upper_reward)):
+            self.upper_reward[pair] = self.reward_estimate[pair] + self.reward_bonus[pair]
+        model = OptimisticModel(self.bonus, self.upper_reward, self.clip_parts, least_reward=0.0)
         plan = Plan(decision.upper_q, self.unclipped_q, self.values)
-        backward_induction(model, plan, decision.policy, True)
+        backward_induction(model, plan, decision.policy, improve=True)
         if len(decision.lower_q):
             self.certify(decision)
 
     def certify(self, decision: Decision) -> None:
         """A lower bound on the policy's Q is minus an upper bound for the rewards −r."""
-        for pair in range(len(self.reward_bound)):
-            self.reward_bound[pair] = self.reward_bonus[pair] - self.reward_estimate[pair]
-        model = OptimisticModel(self.bonus, self.reward_bound, -1.0, self.clip_parts)
-        backward_induction(model, self.lower, decision.policy, False)
+        for pair in range(len(self.upper_reward)):
+            self.upper_reward[pair] = self.reward_bonus[pair] - self.reward_estimate[pair]
+        model = OptimisticModel(self.bonus, self.upper_reward, self.clip_parts, least_reward=-1.0)
+        backward_induction(model, self.lower, decision.policy, improve=False)
         for i in range(self.lower.q.size):
             decision.lower_q.flat[i] = abs(self.lower.q.flat[i])
 
@@ -118,8 +118,8 @@ class OptimisticModel(NamedTuple):
 
     future: UpperBound
     reward: Floats  # (pairs,): r̂ plus its bonus
-    least_reward: float  # each true reward lies between this and one more
     clip_parts: bool  # clip the reward and the future each, and not only their sum
+    least_reward: float  # each true reward lies between this and one more
 
     def backup(self, h: int, plan: Plan) -> None:
         """Q̃_h = clip(r̂ + p̂ᵀṼ + bonuses, 0, steps left). The unclipped value breaks ties."""
@@ -156,7 +156,8 @@ class GLORL(ContextualLearner):
     ``radius_scale`` multiplies every radius; below 1 it voids the guarantee.
     ``certify`` also records a lower bound on each policy's value, at the cost of a second pass.
     ``bonus(estimate, values, width, visits)`` replaces the set's own bonus on p̂ᵀṼ. It is given one
-    state and action's p̂, the next step's Ṽ, √γ ‖x‖_{Z⁻¹}, and a count. ``numba.njit`` speeds it up.
+    state and action's p̂, the next step's Ṽ, its set's width, and a count. It may be
+    compiled with ``numba.njit``.
     """
 
     confidence_set: str = "tight"
@@ -216,7 +217,7 @@ class GLORL(ContextualLearner):
             clip_parts=self.confidence_set == "tight",
             reward_estimate=np.zeros(n_pairs),
             reward_bonus=np.zeros(n_pairs),
-            reward_bound=np.zeros(n_pairs),
+            upper_reward=np.zeros(n_pairs),
             unclipped_q=np.zeros((horizon, n_pairs)),
             values=np.zeros((horizon + 1, problem.n_states)),
             lower=empty_plan(problem.n_states, problem.n_actions, horizon),

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
-from cmdp_core.contextual.links import LinkFunction, checked_link
+from cmdp_core.contextual.links import LINKS, LinkFunction, checked_link
 from cmdp_core.inputs import validation
 from cmdp_core.numerics.arrays import Floats
 
@@ -37,12 +37,12 @@ def river(
     1 + (j + s) mod (A − 1). The logit link needs every move to be possible, so it mixes in
     20% of the uniform law.
     """
-    link = validation.choice("link", link, ("linear", "logit"))
+    link = LINKS[validation.choice("link", link, LINKS)]
     n_states, n_actions, dim = checked_sizes(n_states, n_actions, dim)
     j, s, a = np.indices((dim, n_states, n_actions))
     right = np.where(a == 1 + (j + s) % (n_actions - 1), 0.9, 0.1) * (a > 0)
     transitions = _on_a_line(1 - right, right)
-    if link == "logit":
+    if not link.reaches_zero:
         transitions = 0.8 * transitions + 0.2 / n_states
     rewards = 0.1 * ((s == 0) & (a == 0)) + 1.0 * ((s == n_states - 1) & (a > 0))
     actions = ["drift", *(f"stroke {stroke}" for stroke in range(1, n_actions))]

@@ -24,6 +24,7 @@ class LinkFunction:
     """The facts of a link whose last score is pinned to 0, and whose rows of W lie in a ball."""
 
     on_simplex = False  # must the contexts be distributions?
+    reaches_zero = False  # can a move be impossible?
 
     def probabilities(self, scores: Floats) -> Floats:
         """∇Φ: (…, S) probabilities from (…, m) scores."""
@@ -71,7 +72,7 @@ class LinkFunction:
 class LinearLink(LinkFunction, str):
     """Example 2.5: p = Wx, and each column of W is a distribution. It equals "linear"."""
 
-    on_simplex = True
+    on_simplex = reaches_zero = True
 
     def probabilities(self, scores: Floats) -> Floats:
         return scores

@@ -1,6 +1,7 @@
 """Theorem 5.1 of Modi & Tewari (2019): a confidence set from any online learner.
 
-An online learner is any object with ``update``, ``center`` and ``regret_bound``, such as ``ONS``.
+An online learner, such as ``ONS``, is built as ``cls(problem, regularizer=…)``, and has ``update``,
+``center`` and ``regret_bound``.
 """
 
 import math

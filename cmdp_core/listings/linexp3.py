@@ -34,6 +34,8 @@ class LinExp3:
     ) -> None:
         H, K, d, T = problem.horizon, problem.n_actions, problem.dim, problem.episodes
         least = problem.min_eigenvalue  # λ
+        if 0 in (learning_rate, exploration_rate, n_paths):
+            raise ValueError("learning_rate, exploration_rate and n_paths must be positive.")
         if least == 0 and not (exploration_rate and n_paths):
             raise ValueError("λ is 0, against Assumption 2: give exploration_rate and n_paths.")
         if exploration not in ("step", "episode"):

@@ -1,7 +1,7 @@
 """Confidence sets for one state and action, after Modi & Tewari (2019), Sections 3 and 4.
 
-A set is any object with ``update``, ``center``, ``matrix`` and ``radius_squared``. It stands for
-the weights W with ‖W − center‖²_Z ≤ γ, where Z is the matrix and γ the squared radius.
+A set is built as ``cls(problem, delta=…)``, and has ``update``, ``center``, ``matrix`` and
+``radius_squared``. It holds the weights W with ‖W − center‖²_Z ≤ γ, where Z is the matrix.
 """
 
 import math

@@ -39,7 +39,8 @@ def label_of(learner: Any, default: str = "Your learner") -> str:
     if isinstance(learner, partial):
         options = ", ".join(f"{name}={value}" for name, value in learner.keywords.items())
         return label_of(learner.func, default) + (f" ({options})" if 0 < len(options) <= 40 else "")
-    name = str(getattr(learner, "label", None) or getattr(learner, "__name__", default))
+    label = getattr(learner, "label", None)  # on a class, a property is no text yet
+    name = label if label and isinstance(label, str) else getattr(learner, "__name__", default)
     return default if name == "<lambda>" else name
 
 

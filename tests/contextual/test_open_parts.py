@@ -1,5 +1,6 @@
 """A bonus of one's own, and a Python learner that shows its insides."""
 
+import gc
 import pickle
 import threading
 
@@ -234,3 +235,15 @@ def test_a_list_of_runs_is_a_race_in_which_no_two_look_alike():
 def test_a_class_named_like_a_built_in_is_still_yours():
     run = cc.simulate(cc.river(), type("Uniform", (Jittery,), {}), episodes=5)
     assert "Uniform, your own" in set(cc.watch(run).scene.data.series)
+
+
+def test_a_compiled_bonus_may_print_after_a_garbage_collection(capsys):
+    @numba.njit
+    def talks(estimate, values, width, visits):
+        print(values)
+        return width
+
+    cc.simulate(cc.river(), cc.GLORL(bonus=talks), episodes=1, frames=0)
+    gc.collect()
+    cc.simulate(cc.river(), cc.GLORL(bonus=talks), episodes=1, frames=0)
+    assert capsys.readouterr().out.count("[0. 0. 0.]") == 2 * 9

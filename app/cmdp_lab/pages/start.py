@@ -71,16 +71,16 @@ def _regret(s: Settings, learner: GLORL, marks: Ints) -> Panel:
         seed=s.seed,
         measure=lambda run: run.regret[episodes - 1],
     )
-    uniform, optimist, sampler = map(mean_band, blocks)
+    uniform, glorl, sampler = map(mean_band, blocks)
     bound = regret_lower_bound(episodes=s.episodes, **sizes)[episodes - 1]
     curves = [
         Curve(uniform.mean, "uniform", "uniform"),
-        Curve(optimist.mean, s.confidence_set, "GL-ORL", (optimist.low, optimist.high)),
+        Curve(glorl.mean, s.confidence_set, "GL-ORL", (glorl.low, glorl.high)),
         Curve(sampler.mean, "sampling", "sampling, heuristic"),
         Curve(bound, "bound", "proved bound"),
     ]
     says = ["Nothing has been played, so nothing is lost yet."] + [
-        f"GL-ORL has lost <b>{rounded(optimist.mean[i])}</b>, uniform play "
+        f"GL-ORL has lost <b>{rounded(glorl.mean[i])}</b>, uniform play "
         f"{rounded(uniform.mean[i])}. The lower bound is {rounded(bound[i])}."
         for i in np.searchsorted(episodes, marks[1:])
     ]
