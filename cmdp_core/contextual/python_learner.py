@@ -41,13 +41,14 @@ class PythonAgent:
         name = f"{self.name}.plan(context)"
         decision.policy[:] = validation.action_probabilities(name, plan, tuple(states), n_actions)
         q: Any = getattr(self.learner, "q", None)
-        has_q = isinstance(q, np.ndarray) and q.shape == self.q_shape
+        with_last_row = (self.problem.horizon + 1, *self.q_shape[1:])  # of zeros, after the end
+        has_q = isinstance(q, np.ndarray) and q.shape in (self.q_shape, with_last_row)
         if self.shows_q is None:
             self.shows_q = has_q
         if self.shows_q:
             if not has_q:
                 raise ValueError(f"{self.name}.q must stay an array of shape {self.q_shape}.")
-            decision.upper_q[:] = np.reshape(q, decision.upper_q.shape)
+            decision.upper_q[:] = q[: self.problem.horizon].reshape(decision.upper_q.shape)
 
     def update(self, x: Floats, pair: int, reward: float, next_state: int) -> None:
         state, action = divmod(int(pair), self.problem.n_actions)

@@ -58,13 +58,19 @@ def seeds(value: Any) -> list[int]:
 
 
 def function(name: str, value: Callable[..., Any], *parameters: str) -> None:
-    """Refuse a user's function or class that cannot be called with just these arguments."""
+    """Refuse a user's function or class that cannot take just these arguments, in this order."""
     try:
-        inspect.signature(value, follow_wrapped=False).bind(*parameters)
+        given = inspect.signature(value, follow_wrapped=False).bind(*parameters).arguments
     except TypeError as error:
         raise ValueError(f"{name} must take ({', '.join(parameters)}), but: {error}.") from None
     except ValueError:  # some built-in functions publish no signature
         return
+    for own, meant in given.items():
+        if own in parameters and isinstance(meant, str) and own != meant:
+            raise ValueError(
+                f"{name} must take ({', '.join(parameters)}) in that order, but its {own} stands "
+                f"in the place of {meant}."
+            )
 
 
 def array(name: str, value: Any, *shapes: tuple[int | str, ...]) -> Floats:

@@ -3,7 +3,7 @@
 import inspect
 import itertools
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -64,6 +64,8 @@ def _arguments_of(build: Callable[..., Any]) -> set[str]:
 
 def _with_settings(learner: Any, settings: dict[str, Any]) -> Any:
     """A user's class gets them as keywords; a built-in learner is copied with them."""
+    if isinstance(learner, type) and hasattr(learner, "standing") and is_dataclass(learner):
+        return learner  # not yet called, which ``simulate`` will say
     try:
         if not callable(learner):
             return replace(learner, **settings)

@@ -73,6 +73,16 @@ def test_holding_the_scrubber_pauses_and_a_click_enlarges_a_panel(page, visit):
     expect(page.locator(".cmdp-panel:visible")).to_have_count(4)
 
 
+def test_another_view_ends_an_enlargement_and_is_not_compared_with_the_pin(page, visit):
+    player = visit("ellipsoids?frame=30")
+    page.keyboard.press("k")
+    page.get_by_role("button", name="Enlarge").first.click()
+    expect(page.locator(".cmdp-panel:visible")).to_have_count(1)
+    page.get_by_text("Plug-ins", exact=True).click()
+    expect(page.locator(".cmdp-panel:visible")).to_have_count(3)
+    expect(player).to_contain_text("not shown, as it has other panels")
+
+
 def boxes(page, selector):
     script = "nodes => nodes.map(node => node.getBoundingClientRect().toJSON())"
     return page.locator(".js-plotly-plot").first.locator(selector).evaluate_all(script)

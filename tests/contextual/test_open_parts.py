@@ -103,6 +103,7 @@ def test_a_bonus_cannot_spoil_its_arguments_and_its_errors_pass_through(wrap):
         (0.5, "bonus must be a function"),
         (lambda values, width: 0, r"must take \(estimate, values, width, visits\)"),
         (lambda p, v, w, n: w * v, r"one number, not an array of shape \(3,\)"),
+        (lambda estimate, values, visits, width: 0, "its visits stands in the place of width"),
         (lambda p, v, w, n: None, "not nan or None"),
     ],
 )
@@ -203,6 +204,16 @@ def test_frames_do_not_disturb_a_learner_and_one_that_cannot_be_copied_still_run
     assert np.array_equal(bare.upper_value, locked.upper_value)
     assert framed.frames.q.shape == (31, 5, 3, 3)
     assert locked.frames.q is None
+
+
+def test_q_may_have_a_row_for_after_the_last_step():
+    class Padded(Jittery):
+        def plan(self, context):
+            actions, self.q = super().plan(context), np.pad(self.q, ((0, 1), (0, 0), (0, 0)))
+            return actions
+
+    padded, bare = (cc.simulate(cc.river(), one, episodes=5) for one in (Padded, Jittery))
+    assert np.array_equal(padded.upper_value, bare.upper_value)
 
 
 def test_attributes_of_those_names_that_hold_something_else_are_left_alone():

@@ -178,6 +178,7 @@ def test_settings_reach_your_learner_and_a_built_in_one():
     assert table.regret[0] == cc.simulate(env, cc.BlindUCBVI(delta=1e-9), episodes=500).regret[-1]
     error = cc.sweep(learner=Leaning, chanse=[0.2], episodes=20, seeds=1).error[0]
     assert "Neither env nor Leaning takes all of chanse" in error
+    assert "with brackets" in cc.sweep(learner=cc.GLORL, delta=[0.1], seeds=1).error[0]
 
 
 def test_learners_are_named_by_their_labels_and_kept_apart():

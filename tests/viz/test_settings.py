@@ -98,6 +98,13 @@ def test_a_range_can_follow_another_setting():
     assert values["step"] == 4 and notice.endswith("Using 4.")
 
 
+def test_a_tables_row_leaves_what_was_set_by_hand():
+    visitor = Visitor()
+    visitor.arrive(SAMPLER, {"dim": "3"})
+    visitor.open(SAMPLER, {"dim": 1})
+    assert (visitor.values["dim"], visitor.shared) == (1, {"dim": 3})
+
+
 def test_what_came_from_another_page_is_dropped_when_the_scene_refuses_it():
     other, visitor = replace(SAMPLER, key="other"), Visitor()
     visitor.arrive(SAMPLER, {"dim": "3"})

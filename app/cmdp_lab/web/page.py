@@ -126,7 +126,7 @@ def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:
     if name == "preset":
         visitor.step_preset(topic, int(value))
     elif name == "open":
-        visitor.change(topic, **value)
+        visitor.open(topic, value)
     elif "visitor" not in value:  # Back or Forward
         visitor.arrive(topic, _query_of(value))
 

@@ -75,8 +75,12 @@ class Visitor:
 
     def change(self, topic: Topic, **settings: Any) -> None:
         """Move controls. The player keeps its place."""
-        self._keep(topic, topic.values(**self.values | settings))
+        self.open(topic, settings)
         self.shared |= {key: self.values[key] for key in settings if key in SHARED_KEYS}
+
+    def open(self, topic: Topic, settings: Values) -> None:
+        """Take the settings of a table's row. They were not set by hand, so they do not travel."""
+        self._keep(topic, topic.values(**self.values | settings))
 
     def choose(self, topic: Topic, preset: str) -> None:
         self._start(topic, topic.values(preset))

@@ -80,7 +80,7 @@ def _insides(run: Any, state: int, action: int, step: int, row: int) -> list[Pan
     if frames.q is not None:
         ceiling = env.horizon - step
         stuck = frames.unclipped_q is not None and frames.q[-1, step, state].min() >= ceiling
-        about = f"In {place}, at step {step}{_at_probe(env)}."
+        about = f"In {place}, with {counted(env.horizon - step, 'step')} left{_at_probe(env)}."
         panels += [q_panel(run, state=state, step=step, unclipped=stuck, about=about)]
     return panels
 
@@ -98,7 +98,13 @@ def _visits_panel(run: Any, step: int) -> Panel:
     states, actions = np.nonzero(best & ~best.all(1, keepdims=True))
     cells: dict[str, Any] = {"x": np.arange(env.n_actions), "y": np.arange(env.n_states)}
     traces = draw.heatmap(each(shares), "share of visits", limits=(0, 1), **cells)
-    traces += draw.markers(actions, states, "truth", f"best at step {step}{_at_probe(env)}", size=9)
+    traces += draw.markers(
+        actions,
+        states,
+        "truth",
+        f"best with {counted(env.horizon - step, 'step')} left{_at_probe(env)}",
+        size=9,
+    )
     says = [
         f"It has tried <b>{np.count_nonzero(table)}</b> of {table.size} state–action pairs, "
         f"in {counted(table.sum(), 'step')}."

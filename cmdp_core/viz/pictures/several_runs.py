@@ -62,4 +62,6 @@ def _roles(runs: Sequence[Run]) -> list[Role]:
 def _ranking(names: Sequence[str], totals: Sequence[Floats], mark: int) -> str:
     going = sorted((t[mark], name) for name, t in zip(names, totals, strict=True) if mark < len(t))
     ranks = "; ".join(f"{name} <b>{rounded(total)}</b>" for total, name in going)
+    ended = [name for name, total in zip(names, totals, strict=True) if mark >= len(total)]
+    ranks += f". Already over: {'; '.join(ended)}" * bool(ended)
     return f"Regret so far, least first: {ranks}." if mark else "No episode has been played yet."

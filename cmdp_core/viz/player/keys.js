@@ -45,7 +45,7 @@ function actionFor(player, key) {
   const clicker = player.presenting && CLICKER_KEYS;
   const withControls = onPreset && { ...PRESET_KEYS, ...PIN_KEYS };
   const [next, previous] = Object.values(PRESET_KEYS);
-  const withNoPicture = { ...PRESET_KEYS, PageDown: next, PageUp: previous };
+  const withNoPicture = { ...PRESET_KEYS, ...PAGE_KEYS, PageDown: next, PageUp: previous, Escape: CLICKER_KEYS.Escape };
   if (!player.ready) return withNoPicture[key];
   return { ...KEYS, ...withControls, ...(ownsPage && PAGE_KEYS), ...clicker }[key];
 }

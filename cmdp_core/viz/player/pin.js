@@ -23,7 +23,7 @@ function compare(pinned, scene) {
     const twin = pinned.panels.find(({ title }) => title === panel.title);
     return twin && { ...twin, overlays: Boolean(axesOf(twin)) && axesOf(twin) === axesOf(panel) };
   });
-  if (!twins.some(Boolean)) return alone(`Pinned, but not shown, as it has other panels: ${changes}`);
+  if (!twins[0]) return alone(`Pinned, but not shown, as it has other panels: ${changes}`);
   if (pinned.frames.join() !== scene.frames.join()) {
     return alone(`Pinned, but not shown, as its frames are other moments: ${changes}`);
   }

@@ -101,7 +101,7 @@ class Player {
 
   load() {
     const { panels } = this.scene;
-    if (panels.length !== this.views.length) this.enlarged = null;
+    if (panels[this.views.indexOf(this.enlarged)]?.title !== this.enlarged?.panel.title) this.enlarged = null;
     this.views.splice(panels.length).forEach((view) => view.destroy());
     while (this.views.length < panels.length) {
       this.views.push(new PanelView(this));
