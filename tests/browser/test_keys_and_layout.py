@@ -8,6 +8,8 @@ from playwright.sync_api import expect
 import cmdp_core as cc
 from cmdp_lab.pages import MENU, load
 
+pytestmark = pytest.mark.slow
+
 PHONE = {"width": 390, "height": 720}
 
 

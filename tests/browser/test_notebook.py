@@ -74,6 +74,7 @@ def test_a_slider_changes_the_picture_the_keys_work_and_the_lesson_is_small(page
     page.wait_for_function(f"jupyterapp.shell.currentWidget.content.activeCellIndex > {index}")
 
 
+@pytest.mark.slow
 def test_a_reopened_lesson_shows_the_students_settings_and_no_error(page, course, drawn):
     cells = nbformat.read(course / FIRST, 4).cells
     index = next(i for i, cell in enumerate(cells) if "cc.explore(" in cell.source)

@@ -14,6 +14,8 @@ from cmdp_core.viz.settings import Choice, Steps, Switch
 from cmdp_lab.folders import APP
 from cmdp_lab.pages import MENU, load
 
+pytestmark = pytest.mark.slow
+
 STEPS = int(os.environ.get("CMDP_LAB_WALK", 40))
 WALK_SEED = int(os.environ.get("CMDP_LAB_WALK_SEED", 0))
 LIGHT_PAGES = ["start", "contexts", "ellipsoids", "optimism"]
@@ -102,7 +104,6 @@ def restart(page, serve, url):
     expect(app).to_have_attribute("data-test-connection-state", "CONNECTED", timeout=90_000)
 
 
-@pytest.mark.slow
 def test_a_random_walk(page, serve, own_url, drawn):
     rng, topic = np.random.default_rng(WALK_SEED), load("start")
     values, last_preset = topic.values(), topic.presets[0].key

@@ -120,6 +120,7 @@ def test_extreme_models_stay_finite_and_optimistic(scale, regularizer):
     assert held(run) == (True, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dim", "horizon", "share"), [(2, 5, 0.16), (4, 7, 0.33), (8, 10, 0.75)])
 def test_it_learns_the_hard_family(dim, horizon, share):
     sizes = {"n_states": 3, "dim": dim, "horizon": horizon, "gap": min(0.4, 0.2 * (dim / 2) ** 0.5)}

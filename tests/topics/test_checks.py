@@ -83,6 +83,7 @@ CAPTIONS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", CAPTIONS)
 def test_captions_are_true(preset):
     """Fewer runs than on the page only make a caption harder to meet."""
