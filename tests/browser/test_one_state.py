@@ -136,6 +136,7 @@ def test_a_random_walk(page, serve, own_url, drawn):
             last_preset = ""
         elif move == "restart":
             restart(page, serve, own_url)
+            expect(page.locator("[data-cmdp-resuming]")).to_have_count(0, timeout=90_000)
             last_preset = ""
         elif move in ("page", "back"):
             other = rng.choice([key for key in LIGHT_PAGES if key != topic.key])

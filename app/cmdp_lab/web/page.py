@@ -35,9 +35,7 @@ def show(topic: Topic) -> None:
     visitor.header = None  # until this run has finished, and swept away the last one's controls
     sent = _component(
         key="cmdp-address",
-        data=_packed(
-            _address(topic, visitor) | {"present": visitor.present, "resumed": visitor.resumed}
-        ),
+        data=_packed(_address(topic, visitor) | {"present": visitor.present}),
         on_address_change=partial(_on_trigger, topic, visitor, "address"),
         on_preset_change=partial(_on_trigger, topic, visitor, "preset"),
         on_open_change=partial(_on_trigger, topic, visitor, "open"),
@@ -79,6 +77,7 @@ def _address(topic: Topic, visitor: Visitor) -> dict[str, object]:
         "query": query,
         "cue": visitor.cue,
         "visitor": visitor.name,
+        "resumed": visitor.resumed,
     }
 
 

@@ -25,21 +25,24 @@ function isHere() {
   return tab.path === location.pathname;
 }
 
-/** Until the server answers, a new session would hear no click, and no other event. */
+/** A new session hears no event until it has answered, and never a click on the old controls. */
 function remind() {
-  document.body.classList.add("cmdp-resuming");
+  document.body.dataset.cmdpResuming = "asked";
   tab.send("address", { query: location.search, visitor: tab.data.visitor, cue: tab.data.cue.id });
 }
 
 function send(...event) {
-  if (document.body.classList.contains("cmdp-resuming")) tab.waiting = event;
+  if (document.body.dataset.cmdpResuming === "asked") tab.waiting = event;
   else tab.send(...event);
 }
 
-function answered() {
-  document.body.classList.remove("cmdp-resuming");
-  if (tab.waiting) tab.send(...tab.waiting);
-  tab.waiting = null;
+/** The top of the page comes before the new controls, and the picture after them. */
+function heard(isTop) {
+  const { dataset } = document.body;
+  if (isTop && dataset.cmdpResuming) dataset.cmdpResuming = "answered";
+  else if (dataset.cmdpResuming === "answered") delete dataset.cmdpResuming;
+  if (isTop && tab.waiting) tab.send(...tab.waiting);
+  if (isTop) tab.waiting = null;
 }
 
 /** Replace the address, where st.query_params would add to the history at every change. */
@@ -84,8 +87,8 @@ export default function ({ data: bytes, parentElement: parent, setTriggerValue }
     Object.assign(tab, { data, path: location.pathname });
     if (data.present) document.body.classList.add("cmdp-presenting");
     writeAddress(true);
-    if (isTop) answered();
-    else loaded.then(() => parent.isConnected && show(parent, data));
+    heard(isTop);
+    if (!isTop) loaded.then(() => parent.isConnected && show(parent, data));
   }
   return () => {
     parent.player?.destroy();
