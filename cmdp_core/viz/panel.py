@@ -1,5 +1,6 @@
 """A panel: one picture with its axes and its words."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
@@ -120,6 +121,12 @@ class Table:
         table = {"columns": self.columns, "rows": self.rows, "opens": self.opens}
         words = {"title": self.title, "about": self.about, "says": track_of(self.says)}
         return words | {"width": self.width, "table": table}
+
+
+def plain(text: object) -> str:
+    """Text with no markup: w<sub>1</sub> is w_1, and Σ<sup>−1</sup> is Σ^−1."""
+    marked = str(text).replace("<sub>", "_").replace("<sup>", "^").replace("<br>", " ")
+    return re.sub("</?(sub|sup|b|i)>|\N{WORD JOINER}", "", marked)
 
 
 def track_of(words: Words) -> str | Each:

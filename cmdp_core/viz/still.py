@@ -2,7 +2,6 @@
 
 import html
 import math
-import re
 import textwrap
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from cmdp_core.numerics.arrays import Floats
 from cmdp_core.viz.palette import HUES
+from cmdp_core.viz.panel import plain
 
 WIDTH, HEIGHT = 420, 375  # of one panel
 LEFT, RIGHT, TOP, BOTTOM = 60, 405, 30, 240  # of its plot
@@ -30,7 +30,7 @@ def still(last: dict[str, Any]) -> str:
     ]
     settings = "".join(f"{chosen['label']}: {chosen['value']}. " for chosen in last["settings"])
     footer = f"{last['says']} {settings}A still picture: run the cell to play it."
-    lines = textwrap.wrap(_plain(footer).strip(), 66 * columns)
+    lines = textwrap.wrap(plain(footer).strip(), 66 * columns)
     parts += [_text(8, height + 16 * i + 10, line) for i, line in enumerate(lines)]
     height += 16 * len(lines) + 4
     return (
@@ -175,11 +175,11 @@ def _words(traces: list[dict[str, Any]], says: str) -> Iterator[str]:
     listed = [t for t in traces if t.get("showlegend", t["type"] != "heatmap") and t.get("name")]
     named = {trace["name"]: trace for trace in reversed(listed)}
     for name, trace in reversed(named.items()):
-        length = 24 + 6.2 * len(_plain(name))
+        length = 24 + 6.2 * len(plain(name))
         left, top = (left, top) if left + length < WIDTH else (8, top + 15)
         yield _text(left, top, f"■ {name}", f'fill="{_colour(trace)}"')
         left += length
-    for i, line in enumerate(textwrap.wrap(_plain(says), 66)):
+    for i, line in enumerate(textwrap.wrap(plain(says), 66)):
         yield _text(8, top + 20 + 15 * i, line)
 
 
@@ -214,9 +214,5 @@ def _paint(colour: Any) -> str:
     )
 
 
-def _plain(text: str) -> str:
-    return re.sub(r"</?(sub|sup|b|i)>", "", str(text).replace("<sup>", "^"))
-
-
 def _text(left: float, top: float, text: str, look: str = "") -> str:
-    return f'<text x="{left:.0f}" y="{top:.0f}" {look}>{html.escape(_plain(text))}</text>'
+    return f'<text x="{left:.0f}" y="{top:.0f}" {look}>{html.escape(plain(text))}</text>'

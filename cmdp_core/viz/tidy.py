@@ -1,6 +1,5 @@
 """The numbers that a scene draws, as one table."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cmdp_core.viz.panel import Panel, Table
+from cmdp_core.viz.panel import Panel, Table, plain
 from cmdp_core.viz.tracks import Each, at, whole
 
 
@@ -33,20 +32,11 @@ def tidy(panels: Sequence[Panel | Table], n_frames: int) -> pd.DataFrame:
                 parts.append(points.assign(panel=panel.title, series=series))
     table = pd.concat(parts, ignore_index=True)
     for name in table.select_dtypes(exclude="number"):
-        table[name] = table[name].map(cache(_plain))
+        table[name] = table[name].map(cache(lambda x: plain(x) if isinstance(x, str) else x))
     if "frame" in table:
         table["frame"] = table["frame"].astype("Int64")
     first = [name for name in ("panel", "series", "frame", "x", "y", "z") if name in table]
     return table[first + [name for name in table if name not in first]]
-
-
-def _plain(cell: Any) -> Any:
-    """Text with no markup: w<sub>1</sub> is w_1, and Σ<sup>−1</sup> is Σ^−1."""
-    if not isinstance(cell, str):
-        return cell
-    for tag, mark in ("<sub>", "_"), ("<sup>", "^"), ("<br>", " "):
-        cell = cell.replace(tag, mark)
-    return re.sub("</?(sub|sup|b|i)>|\N{WORD JOINER}", "", cell)
 
 
 def _points(trace: dict[str, Any], n_frames: int) -> pd.DataFrame:

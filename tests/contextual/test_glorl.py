@@ -61,7 +61,8 @@ def test_the_listing_gives_the_same_frames(link, kind):
     assert frames.unclipped_q[-1, 0] == pytest.approx(listing.backup(next_values, 3)[1])
 
 
-RIVER_TABLE = {  # mean regret after 10,000 episodes, from an independent implementation
+# Mean regret after 10,000 episodes, from independent implementations; but the 104 is our own.
+RIVER_TABLE = {
     "linear": [189, 91, 6000, 11_566, 14_387, 16_813],
     "logit": [351, 104, 2300, 8403, 13_611, 13_636],
 }
