@@ -13,7 +13,8 @@ Every decorated function is still ordinary Python: set ``NUMBA_DISABLE_JIT=1`` t
 ``@compiled``
     A NamedTuple of arrays and numbers whose public methods are kernels.
 
-In compiled code a computed index must not be negative; a literal one, as in ``x[-1]``, may be.
+In compiled code a computed index must not be negative; a lone literal, as in ``x[-1]``, may be,
+but not one among several, as in ``x[-1, j]``.
 """
 
 import inspect
