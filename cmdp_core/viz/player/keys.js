@@ -25,6 +25,13 @@ const CLICKER_KEYS = {
   F5: KEYS.Home,
   Escape: (player) => player.present(false),
 };
+const NO_PICTURE_KEYS = {
+  ...PRESET_KEYS,
+  ...PAGE_KEYS,
+  PageDown: PRESET_KEYS.n,
+  PageUp: PRESET_KEYS.N,
+  Escape: CLICKER_KEYS.Escape,
+};
 
 /** Whether the focused control needs this key itself. One that was merely clicked does not. */
 function belongsToControl({ target, key }, tabbed) {
@@ -41,12 +48,10 @@ function belongsToControl({ target, key }, tabbed) {
 function actionFor(player, key) {
   if (key === "Escape" && !player.bar.menu.node.hidden) return () => player.bar.menu.show(false);
   if (key === "Escape" && player.enlarged) return () => player.enlarge(null);
+  if (!player.ready) return NO_PICTURE_KEYS[key];
   const { ownsPage, onPreset } = player.host;
   const clicker = player.presenting && CLICKER_KEYS;
   const withControls = onPreset && { ...PRESET_KEYS, ...PIN_KEYS };
-  const [next, previous] = Object.values(PRESET_KEYS);
-  const withNoPicture = { ...PRESET_KEYS, ...PAGE_KEYS, PageDown: next, PageUp: previous, Escape: CLICKER_KEYS.Escape };
-  if (!player.ready) return withNoPicture[key];
   return { ...KEYS, ...withControls, ...(ownsPage && PAGE_KEYS), ...clicker }[key];
 }
 
