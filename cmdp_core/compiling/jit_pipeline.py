@@ -12,7 +12,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import llvmlite.binding as llvm
-from numba import types
+from numba import types, version_info
 from numba.core import codegen, compiler, ir, typed_passes
 from numba.core.compiler_machinery import FunctionPass, register_pass
 
@@ -35,6 +35,23 @@ def _pass_builder() -> Any:
     return llvm.create_pass_builder(_machine(), options)
 
 
+def _tidy(module: Any) -> None:
+    if version_info.short < (0, 62):  # there, only LLVM's old pass manager has all four
+        passes = llvm.create_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_instruction_combining_pass()
+        passes.add_cfg_simplification_pass()
+        passes.run(module)
+    else:
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_always_inliner_pass()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, _pass_builder())
+
+
 class _KernelLibrary(codegen.JITCodeLibrary):
     """Tidied just enough to keep its callers small, and never run."""
 
@@ -44,12 +61,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_always_inliner_pass()
-        passes.add_sroa_pass()
-        passes.add_instruction_combine_pass()
-        passes.add_simplify_cfg_pass()
-        passes.run(self._final_module, _pass_builder())
+        _tidy(self._final_module)
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
