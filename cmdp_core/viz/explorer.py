@@ -16,6 +16,8 @@ from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.settings import Integer, Menu, Number, Setting, Several, Steps
 from cmdp_core.viz.topic import Topic, Values
 
+_TOOLTIP = "description_tooltip" if widgets.__version__.startswith("7.") else "tooltip"
+
 
 class Explorer:
     """``values`` are the present settings, ``scene`` their scene, ``controls`` the widgets."""
@@ -68,7 +70,7 @@ class Explorer:
             )
         main = [self.controls[s.key] for s in self.topic.controls if s.main]
         folded = [self.controls[s.key] for s in self.topic.controls if not s.main]
-        more = [widgets.Accordion([_row(folded)], titles=["More settings"])] if folded else []
+        more = _fold("More settings", _row(folded)) if folded else []
         title = widgets.HTML(f"<b style='font-size: 1.3em'>{html.escape(self.topic.title)}</b>")
         box = widgets.VBox([title, _row(buttons), _row(main), *more, self._status, self.player])
         return box.add_class("cmdp-explorer")
@@ -121,7 +123,7 @@ def _control(setting: Setting, value: Any) -> widgets.Widget:
     common = {
         "value": value,
         "description": setting.label,
-        "tooltip": setting.explanation,
+        _TOOLTIP: setting.explanation,
         "style": {"description_width": "initial"},
         "layout": {"margin": "2px 18px 2px 2px", "width": f"calc(210px + {len(setting.label)}ch)"},
     }
@@ -158,6 +160,20 @@ def _button(label: str, action: Callable[[], None]) -> widgets.Button:
     button = widgets.Button(description=label, layout={"width": "auto"})
     button.on_click(lambda _: action())
     return button
+
+
+def _fold(label: str, content: widgets.Widget) -> list[widgets.Widget]:
+    """A button and what it opens. An ``Accordion`` cannot be drawn by Colab's widget manager."""
+
+    def toggle() -> None:
+        opening = content.layout.display == "none"
+        content.layout.display = None if opening else "none"
+        button.description = f"{'▾' if opening else '▸'} {label}"
+
+    button = _button(label, toggle)
+    button.layout.align_self = "flex-start"
+    toggle()
+    return [button, content]
 
 
 def _row(children: list[widgets.Widget]) -> widgets.Widget:

@@ -19,7 +19,7 @@ DASHES = {"solid": "none", "dot": "2 3", "dash": "7 5", "longdash": "12 5"}
 Scale = Callable[[Any], Floats]
 
 
-def still(last: dict[str, Any]) -> str:
+def still(last: dict[str, Any], css_class: str = "") -> str:
     """``last`` is ``scene.frame()``. Two panels a row. A 3-D panel is seen from above."""
     panels = [panel for panel in last["panels"] if panel.get("shown", True)]
     columns = min(2, len(panels))
@@ -36,7 +36,8 @@ def still(last: dict[str, Any]) -> str:
     height += 16 * len(lines) + 4
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="Arial, sans-serif" font-size="12">'
+        f'viewBox="0 0 {width} {height}" font-family="Arial, sans-serif" font-size="12" '
+        f'class="{css_class}" style="max-width: 100%; height: auto">'
         f'<rect width="100%" height="100%" fill="white"/>{"".join(parts)}</svg>'
     )
 

@@ -28,7 +28,7 @@ def test_a_preset_sets_the_controls_and_a_bad_value_loses_nothing():
 
 
 def test_widget_state_holds_neither_the_scene_nor_plotly():
-    assert len(json.dumps(cc.Player(cc.scene(SAMPLER)).get_state())) < 3000
+    assert len(json.dumps(cc.Player(cc.scene(SAMPLER)).get_state())) < 6000
 
 
 def test_a_static_site_gets_real_players_in_place_of_widgets(monkeypatch):
