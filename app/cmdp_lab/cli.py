@@ -33,6 +33,11 @@ def parser() -> argparse.ArgumentParser:
     lessons.add_argument(
         "--no-solutions", action="store_true", help="write a copy to hand out, and start no server"
     )
+    lessons.add_argument(
+        "--colab",
+        metavar="WHEEL_OR_URL",
+        help="write a copy that installs itself from there on Colab, and start no server",
+    )
     check.add_argument("keys", nargs="*", metavar="KEY", help="these checks only")
     check.add_argument("--long", action="store_true", help="include the checks that take long")
     check.add_argument("--seed", type=int, default=0)
@@ -68,11 +73,12 @@ def run(options: argparse.Namespace) -> int:
 
         print(f"Open {export(options.folder.expanduser())}")
         return 0
-    if options.command == "lessons" and options.no_solutions:
+    if options.command == "lessons" and (options.no_solutions or options.colab is not None):
         from cmdp_lab.handouts import write_handouts
 
         folder = options.folder or Path("~/cmdp-lab-handout")
-        print(*write_handouts(folder.expanduser()), sep="\n")
+        kind = {"solutions": not options.no_solutions, "colab": options.colab}
+        print(*write_handouts(folder.expanduser(), **kind), sep="\n")
         return 0
     from cmdp_lab import launch
 

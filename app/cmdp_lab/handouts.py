@@ -1,9 +1,10 @@
-"""The lessons without their worked solutions, to hand out as homework."""
+"""The lessons to hand out: without their worked solutions, or ready for Colab, or both."""
 
 import json
 from pathlib import Path
 
 from cmdp_core.viz.files import write_whole
+from cmdp_lab.colab import with_install
 from cmdp_lab.folders import LESSONS
 
 SOLUTION = "<summary><b>Solution</b></summary>"
@@ -15,17 +16,27 @@ MARK = "cmdp_lab_handout"
 _SEARCHED = ("*.ipynb", ".ipynb_checkpoints/*.ipynb", ".cmdp-lab/*/*.ipynb")
 
 
-def write_handouts(folder: Path) -> list[str]:
-    """Add the lessons that ``folder`` lacks, and replace no file. Returns lines to print."""
-    _refuse_solutions(folder)
+def write_handouts(folder: Path, *, solutions: bool = False, colab: str | None = None) -> list[str]:
+    """Add the lessons that ``folder`` lacks, and replace no file. Returns lines to print.
+
+    ``colab`` is the wheel or git address from which each lesson is to install this package.
+    """
+    if not solutions:
+        _refuse_solutions(folder)
+    elif handout := first_handout(folder):
+        raise ValueError(f"{handout} has no solutions, and these would. Name another folder.")
     notes = []
     for lesson in sorted(LESSONS.glob("*.ipynb")):
-        copy, fresh = folder / lesson.name, _without_solutions(lesson)
+        copy, fresh = folder / lesson.name, _fresh(lesson, solutions, colab)
         if not (copy.exists() or copy.is_symlink()):
             write_whole(copy, fresh)
         elif not copy.is_file() or copy.read_bytes() != fresh:
             notes.append(f"{copy.name} is kept, but differs from a fresh hand-out. Look it over.")
     return [*notes, f"The lessons to hand out are in {folder.resolve()}."]
+
+
+def first_handout(folder: Path) -> Path | None:
+    return next(filter(is_handout, sorted(folder.glob("*.ipynb"))), None)
 
 
 def is_handout(path: Path) -> bool:
@@ -35,10 +46,13 @@ def is_handout(path: Path) -> bool:
         return False
 
 
-def _without_solutions(lesson: Path) -> bytes:
+def _fresh(lesson: Path, solutions: bool, colab: str | None) -> bytes:
     notebook = json.loads(lesson.read_bytes())
-    notebook["cells"] = [c for c in notebook["cells"] if SOLUTION not in "".join(c["source"])]
-    notebook["metadata"][MARK] = True
+    if not solutions:
+        notebook["cells"] = [c for c in notebook["cells"] if SOLUTION not in "".join(c["source"])]
+        notebook["metadata"][MARK] = True
+    if colab is not None:
+        notebook["cells"] = with_install(notebook["cells"], colab)
     return (json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n").encode()
 
 

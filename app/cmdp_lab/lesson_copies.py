@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cmdp_core.viz.files import write_whole
 from cmdp_lab.folders import LESSONS
-from cmdp_lab.handouts import is_handout
+from cmdp_lab.handouts import first_handout
 
 ORIGINALS = Path(".cmdp-lab", "originals")
 """In the student's folder: each lesson as it was last handed out."""
@@ -25,7 +25,7 @@ def copy_lessons(folder: Path) -> list[str]:
 
     A folder with a hand-out in it stays as it is: our lessons would bring the solutions back.
     """
-    if handout := next(filter(is_handout, sorted(folder.glob("*.ipynb"))), None):
+    if handout := first_handout(folder):
         return [
             f"{handout.name} is a hand-out, so no lesson is added or replaced in this folder. "
             "For the lessons with their solutions, name another folder."

@@ -130,6 +130,17 @@ def test_a_lesson_links_to_the_next_and_to_pages_that_exist(name):
 
 
 @each_lesson
+def test_a_lesson_says_how_to_start_the_app_and_what_takes_its_place_on_colab(name):
+    ending = read(name).cells[-1].source
+    assert "`cmdp-lab`" in ending
+    links = re.findall(r"\(http://127\.0\.0\.1:8501/([\w-]*)\??(.*?)\)", ending)
+    calls = re.findall(r'`cc\.explore\("([\w-]+)"(.*?)\)`', ending)
+    assert [(key, re.findall(r'(\w+)="(.*?)"', rest)) for key, rest in calls] == [
+        (key or "start", parse_qsl(query)) for key, query in links
+    ]
+
+
+@each_lesson
 def test_the_buttons_that_a_lesson_names_are_in_its_explorer(name):
     cells = read(name).cells
     topic = load(re.search(r'cc\.explore\("([\w-]+)"', text_of(cells, "code"))[1])
