@@ -48,7 +48,7 @@ function belongsToControl({ target, key }, tabbed) {
   if (key === " ") return tabbed && isIn("button, a, select, summary, [type=checkbox], [role=combobox]");
   if (!(key in KEYS)) return /^[.\d]$/.test(key) && isIn("[type=number]");
   if (isIn(".cmdp-player")) return tabbed && isIn("select");
-  return isIn("[role=slider], [type=range], [type=number]") || (tabbed && isIn("button, input, select"));
+  return isIn("[role=slider], .ui-slider-handle, [type=range], [type=number]") || (tabbed && isIn("button, input, select"));
 }
 
 function actionFor(player, { key, repeat }) {
