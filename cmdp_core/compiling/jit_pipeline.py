@@ -4,6 +4,8 @@
 2. Loops are not unrolled, and vectors hold four numbers at most. Our loops are short.
 3. A computed index is never negative here, so it is not tested for wrapping around.
 4. A vector kernel's arrays are declared not to overlap.
+
+These are private parts of numba, so CI runs every series of it that ``pyproject.toml`` allows.
 """
 
 import warnings

@@ -49,9 +49,15 @@ def dressed_axis(axis: Plotly, em: float, *, in_3d: bool = False) -> Plotly:
         "exponentformat": "SI" if not decades and max(-low, high) >= 1000 else "power",
     }
     if decades > 0.7 and "tickvals" not in axis:
-        ticks["dtick"] = math.ceil(decades / 6.5) if decades > 1.5 else "D2"
+        ticks |= _log_ticks(decades, high)
     title = {"title": {"font": {"size": em}} | axis["title"]}
-    return resolved(LOOK["axis"] | LOOK["axisIn3d" if in_3d else "flatAxis"]) | ticks | axis | title
+    return resolved(LOOK["axis"] | (LOOK["axisIn3d"] if in_3d else {})) | ticks | axis | title
+
+
+def _log_ticks(decades: float, high: float) -> Plotly:
+    if decades > 1.5:
+        return {"dtick": math.ceil(decades / 6.5)}
+    return {"dtick": "D2", "tickformat": "~s" if high >= 3 else "~g"}
 
 
 def scale_marks(trace: Plotly, factor: float) -> None:

@@ -70,8 +70,8 @@ def test_an_enlarged_panel_downloads_alone_and_looks_as_pythons_does(page, drawn
     *theirs, em = page.locator(".js-plotly-plot").nth(1).evaluate(read)
     layout = scene.figure("Curves", font_size=em).layout
     for ours, axis in zip((layout.xaxis, layout.yaxis), theirs, strict=True):
-        for name in [*look.LOOK["axis"], "dtick", "exponentformat", "minorloglabels"]:
-            assert ours[name] == axis[name]
+        for name in [*look.LOOK["axis"], "dtick", "exponentformat", "tickformat"]:
+            assert ours[name] == axis.get(name)
         assert ours.tickfont.size == pytest.approx(axis["tickfont"]["size"])
 
 

@@ -11,28 +11,32 @@ const LOOK = {
     "showline": true,
     "showspikes": false
   },
-  "flatAxis": { "minorloglabels": "complete" },
   "axisIn3d": { "nticks": 4, "gridcolor": "@grey" },
   "camera": { "eye": { "x": 1.2, "y": -2, "z": 0.9 } },
   "tickSize": { "plain": 0.92, "powers": 0.76, "in3d": 0.8 }
 };
+
+// The releases of plotly.js whose private parts we use (docs/versions.md). Others draw more slowly.
+const KNOWN_PLOTLY = ["2.35.2", "4.4.0"];
+const knowsPlotly = () => KNOWN_PLOTLY.includes(Plotly.version);
 
 async function plot(element, { data, layout }, look) {
   const dressed = dress(element, layout, look);
   for (const trace of data) shrinkToFit(trace, dressed, look);
   const before = element.shown;
   const ranges = { "xaxis.range": dressed.xaxis?.range, "yaxis.range": dressed.yaxis?.range };
-  const now = { fixed: fixedPart(data, dressed), ranges: JSON.stringify(ranges) };
+  const now = { fixed: knowsPlotly() && fixedPart(data, dressed), ranges: JSON.stringify(ranges) };
   element.shown = now;
   if (now.fixed && now.fixed === before?.fixed) {
     movePoints(element, data);
     return now.ranges === before.ranges ? redrawTraces(element) : Plotly.relayout(element, ranges);
   }
   await Plotly.react(element, data, dressed, CONFIG);
-  if (now.fixed && element.shown === now && data.some((trace) => trace.marker?.angleref)) {
-    movePoints(element, data); // Plotly aimed the arrowheads before it had settled the margins
-    redrawTraces(element);
-  }
+  if (element.shown !== now || !data.some((trace) => trace.marker?.angleref)) return;
+  // Plotly aimed the arrowheads before it had settled the margins.
+  if (!now.fixed) return Plotly.redraw(element);
+  movePoints(element, data);
+  redrawTraces(element);
 }
 
 const SMALLEST_TEXT = 8;
@@ -123,8 +127,8 @@ function dress(element, layout, look) {
   if (dressed.scene) {
     const sparse = { ...resolve(LOOK.axisIn3d, 0, look), tickfont: { size: LOOK.tickSize.in3d * em } };
     for (const name of ["xaxis", "yaxis", "zaxis"]) Object.assign(dressed.scene[name], sparse);
-    // Plotly reports a camera only when a drag ends, so read the live one.
-    const camera = element._fullLayout?.scene?._scene?.getCamera();
+    // Plotly reports a camera only when a drag ends, so read the live one if it can be found.
+    const camera = element._fullLayout?.scene?._scene?.getCamera?.() ?? element.layout?.scene?.camera;
     dressed.scene.camera = camera ?? dressed.scene.camera ?? structuredClone(LOOK.camera);
   }
   return dressed;
@@ -149,15 +153,20 @@ function dressAxis(axis, look) {
   const decades = axis.type === "log" && high - low;
   return {
     ...resolve(LOOK.axis, 0, look),
-    ...LOOK.flatAxis,
     ticklabeloverflow: "allow", // spares Plotly from measuring every label
     fixedrange: true,
     automargin: axis.type === "category" || Boolean(axis.ticktext),
     tickangle: axis.type === "category" || axis.ticktext ? "auto" : 0,
     tickfont: { size: LOOK.tickSize[decades > 1.5 ? "powers" : "plain"] * look.size }, // Plotly enlarges powers
     exponentformat: !decades && Math.max(-low, high) >= 1000 ? "SI" : "power",
-    ...(decades > 0.7 && !axis.tickvals && { dtick: decades > 1.5 ? Math.ceil(decades / 6.5) : "D2" }),
+    ...(decades > 0.7 && !axis.tickvals && logTicks(decades, high)),
     ...axis,
     title: { standoff: 6, font: { size: look.size }, ...axis.title },
   };
+}
+
+/** Powers of ten; or, on a short axis, 1, 2 and 5 times them. With no format, 0.02 would read "2". */
+function logTicks(decades, high) {
+  if (decades > 1.5) return { dtick: Math.ceil(decades / 6.5) };
+  return { dtick: "D2", tickformat: high >= 3 ? "~s" : "~g" };
 }
