@@ -55,7 +55,8 @@ def install(testing: bool) -> None:
         if str(ROOT) not in present:
             venv.create(VENV, clear=True, with_pip=True, symlinks=os.name != "nt")
         target = ".[test]" if testing else "."
-        subprocess.run([PYTHON, "-m", "pip", "install", "-e", target], cwd=ROOT, check=True)
+        pip = [str(PYTHON), "-m", "pip", "install", "--prefer-binary"]  # few have a compiler
+        subprocess.run([*pip, "-e", target], cwd=ROOT, check=True)
         RECORD.write_text(json.dumps(sorted(needs(testing))), encoding="utf-8")
 
 

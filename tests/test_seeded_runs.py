@@ -42,3 +42,11 @@ def regrets(key):
 @pytest.mark.parametrize("key", CASES)
 def test_each_learner_has_its_recorded_regret(key):
     assert regrets(key) == pytest.approx(json.loads(RECORDED.read_text())[key], rel=1e-8)
+
+
+@pytest.mark.parametrize("key", CASES)
+def test_the_papers_learner_alone_has_its_recorded_regret(key):
+    """This has little to compile, so CI runs it on every series of numba."""
+    env, learners = CASES[key]
+    regret = cc.race(env, learners[:1], episodes=1000, seeds=[3])[0, 0, -1]
+    assert regret == pytest.approx(json.loads(RECORDED.read_text())[key][0], rel=1e-8)

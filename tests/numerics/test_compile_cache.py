@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import cmdp_core as cc
+from cmdp_core.compiling import compile_cache
 
 PROGRAM = """
 import cmdp_core as cc
@@ -45,6 +46,13 @@ def test_two_first_starts_then_a_warm_one_then_a_damaged_cache(tmp_path):
 def test_an_unwritable_cache_costs_only_time(tmp_path):
     (tmp_path / "a file").touch()
     assert compiled(start(tmp_path / "a file" / "cache"))
+
+
+@pytest.mark.parametrize("library", ["numba", "numpy"])
+def test_another_version_of_a_library_has_another_folder(library, monkeypatch):
+    assert compile_cache._hash_of_sources() == compile_cache.cache_folder().name
+    monkeypatch.setattr(f"{library}.__version__", "0.0.1")
+    assert compile_cache._hash_of_sources() != compile_cache.cache_folder().name
 
 
 def test_the_core_runs_as_plain_python(tmp_path):
