@@ -32,7 +32,9 @@ def needs(testing: bool) -> set[str]:
     project, wheel = settings["project"], settings["tool"]["hatch"]["build"]["targets"]["wheel"]
     on_path = [str(ROOT / folder) for folder in wheel["dev-mode-dirs"]]
     extras = project["optional-dependencies"]
-    for_tests = extras["test"] + extras["dask"] + extras["figures"] if testing else []
+    for_tests = (
+        extras["test"] + extras["dask"] + extras["figures"] + extras["hub"] if testing else []
+    )
     return {*on_path, *project["scripts"].values(), *project["dependencies"], *for_tests}
 
 

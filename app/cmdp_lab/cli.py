@@ -24,6 +24,8 @@ def parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help="write a static site", parents=[course])
     new = commands.add_parser("new-course", help="write a small course folder to start from")
     top.add_argument("--classroom", action="store_true", help="open the app to the local network")
+    top.add_argument("--base-path", default="", metavar="PATH", help="serve the app under /PATH")
+    top.add_argument("--socket", type=Path, metavar="FILE", help="serve it on a Unix socket alone")
     lessons.add_argument(
         "folder",
         nargs="?",
@@ -42,9 +44,18 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
+def _refuse_clashes(options: argparse.Namespace) -> None:
+    for name in "classroom", "base_path", "socket":
+        if options.command and getattr(options, name):
+            raise ValueError(f"--{name.replace('_', '-')} is for the app alone, not for a command.")
+    if options.socket and (options.classroom or options.port is not None):
+        raise ValueError("--socket opens no port, so it goes with neither --port nor --classroom.")
+    if options.socket and sys.platform == "win32":
+        raise ValueError("--socket needs Linux or macOS.")
+
+
 def run(options: argparse.Namespace) -> int:
-    if options.command and options.classroom:
-        raise ValueError("--classroom is for the app alone, not for a command.")
+    _refuse_clashes(options)
     if options.course:
         from cmdp_lab.course.folder import added
 
@@ -74,13 +85,19 @@ def run(options: argparse.Namespace) -> int:
         folder = options.folder or Path("~/cmdp-lab-handout")
         print(*write_handouts(folder.expanduser()), sep="\n")
         return 0
+    base_path = options.base_path.strip("/")
+    if options.socket:
+        from cmdp_lab.hub.private_socket import serve
+
+        serve(options.socket.expanduser(), base_path)
+        return 0
     from cmdp_lab import launch
 
     if options.command == "lessons":
         folder = options.folder or Path("~/cmdp-lab-lessons")
         launch.lessons(folder.expanduser(), options.port, not options.no_browser)
     else:
-        launch.app(options.port, not options.no_browser, options.classroom)
+        launch.app(options.port, not options.no_browser, options.classroom, base_path)
     return 0
 
 

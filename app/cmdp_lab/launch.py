@@ -10,41 +10,46 @@ from typing import Any
 
 import psutil
 
+from cmdp_lab import hub, ports
 from cmdp_lab.folders import APP, LESSONS
 from cmdp_lab.lesson_copies import copy_lessons
+from cmdp_lab.ports import LOOPBACK, free_port
 
-LOOPBACK = "127.0.0.1"
 
-
-def app(port: int | None, open_browser: bool, classroom: bool) -> None:
+def app(port: int | None, open_browser: bool, classroom: bool, base_path: str = "") -> None:
     """Serve until Ctrl-C."""
     address = "0.0.0.0" if classroom else LOOPBACK
-    port = free_port(address, port, usual=8501)
-    print(f"CMDP Lab is starting at http://{LOOPBACK}:{port}. Ctrl-C stops it.", flush=True)
+    port = free_port(address, port, usual=ports.APP)
+    place = f"{port}/{base_path}".rstrip("/")
+    url = f"http://{LOOPBACK}:{place}"
+    print(f"CMDP Lab is starting at {url}. Ctrl-C stops it.", flush=True)
     if classroom:
-        urls = " or ".join(f"http://{host}:{port}" for host in _network_addresses())
+        urls = " or ".join(f"http://{host}:{place}" for host in _network_addresses())
         print("Classroom mode: anyone on this network can open it, with no password.")
         print(f"Tell the class: {urls}" if urls else "This machine is on no network.", flush=True)
     if open_browser:
-        threading.Thread(target=_open_when_ready, args=[port], daemon=True).start()
+        threading.Thread(target=_open_when_ready, args=[port, url], daemon=True).start()
     import click
     from streamlit.web import cli
 
     # Streamlit's own welcome would look up this machine's public address.
     flags = [f"--server.address={address}", f"--server.port={port}", "--server.headless=true"]
     flags += ["--logger.hideWelcomeMessage=true"]
+    flags += [f"--server.baseUrlPath={base_path}"] if base_path else []
     with suppress(click.Abort):  # its name for Ctrl-C
         cli.main(["run", str(APP / "main.py"), *flags], standalone_mode=False)
 
 
 def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
     """Serve JupyterLab until Ctrl-C."""
-    port = free_port(LOOPBACK, port, usual=8888)
+    port = free_port(LOOPBACK, port, usual=ports.LESSONS)
     for note in copy_lessons(folder):
         print(note)
     print(f"Your copy of the lessons is in {folder.resolve()}. Your edits stay.", flush=True)
     from jupyterlab.labapp import LabApp
 
+    from cmdp_lab.hub import on_demand
+    from cmdp_lab.kernels import encryption
     from cmdp_lab.precompile import in_background
 
     flags = [
@@ -53,11 +58,12 @@ def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
         f"--ServerApp.port={port}",
         f"--LabApp.open_browser={open_browser}",
         f"--LabApp.default_url={_first_page(folder)}",
-        "--MappingKernelManager.transport_encryption=auto",
+        f"--LabApp.extra_labextensions_path={hub.LABEXTENSIONS}",
         "--ServerApp.allow_root=True",  # as in a container; it still needs its token
     ]
     with in_background():
-        server = LabApp.initialize_server(flags)
+        server = LabApp.initialize_server(flags, config=encryption())
+        on_demand.add_to(server.web_app)
         server.web_app.settings["page_config_hook"] = _without_announcements
         server.start()
 
@@ -74,18 +80,6 @@ def _without_announcements(_handler: Any, page: dict[str, Any]) -> dict[str, Any
     return page | {"disabledExtensions": disabled}
 
 
-def free_port(address: str, wanted: int | None, *, usual: int) -> int:
-    """The port that was asked for, or else the first free one from the usual one up."""
-    if wanted is not None and not 0 < wanted < 65536:
-        raise ValueError(f"--port must be from 1 to 65535, not {wanted}.")
-    for port in [wanted] if wanted else range(usual, usual + 100):
-        with suppress(OSError), socket.create_server((address, port)):
-            return port
-    raise ValueError(
-        f"Port {wanted or usual} is in use or not allowed; choose another with --port."
-    )
-
-
 def _network_addresses() -> list[str]:
     return [
         entry.address
@@ -95,9 +89,7 @@ def _network_addresses() -> list[str]:
     ]
 
 
-def _open_when_ready(port: int) -> None:
-    while True:
-        with suppress(OSError), socket.create_connection((LOOPBACK, port)):
-            webbrowser.open(f"http://{LOOPBACK}:{port}")
-            return
+def _open_when_ready(port: int, url: str) -> None:
+    while not ports.answers(port):
         time.sleep(0.05)
+    webbrowser.open(url)

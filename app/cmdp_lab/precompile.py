@@ -1,5 +1,6 @@
 """Compile every learner in a background process, so that no later click waits for it."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding as llvm
 import psutil
 
 import cmdp_core as cc
@@ -17,7 +19,9 @@ from cmdp_core.contextual.conversion import ONLINE_LEARNERS
 
 
 def _finished_mark() -> Path:
-    return cache_folder() / "complete"
+    """One for each kind of processor, as compiled code is. A hub's machines share their homes."""
+    processor = os.environ.get("NUMBA_CPU_NAME") or llvm.get_host_cpu_name()
+    return cache_folder() / f"complete-{processor}"
 
 
 @contextmanager
@@ -26,7 +30,7 @@ def in_background() -> Iterator[None]:
     if _finished_mark().exists():
         yield
         return
-    command = [sys.executable, "-m", __name__]
+    command = [sys.executable, "-P", "-m", __name__]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     with suppress(psutil.Error):
         process.nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))

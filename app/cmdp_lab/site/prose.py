@@ -12,13 +12,11 @@ import nbclient
 import nbformat
 from latex2mathml.converter import convert
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
-from traitlets.config import Config
 
 from cmdp_core.viz.topic import Preset, Topic
 from cmdp_core.viz.widget import EMBED_SETTING
+from cmdp_lab.kernels import encryption
 from cmdp_lab.pages import load
-
-_ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 
 
 def mathml(formula: str, display: str = "inline") -> str:
@@ -78,7 +76,7 @@ def executed_lesson(path: Path) -> str:
     notebook = nbformat.read(path, 4)
     with tempfile.TemporaryDirectory() as scratch:
         client = nbclient.NotebookClient(
-            notebook, timeout=1800, store_widget_state=False, config=_ENCRYPTED
+            notebook, timeout=1800, store_widget_state=False, config=encryption()
         )
         client.execute(cwd=scratch, env=os.environ | {EMBED_SETTING: "1", "TQDM_DISABLE": "1"})
     return "\n".join(map(_cell, notebook.cells))
