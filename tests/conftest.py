@@ -1,4 +1,4 @@
-"""Fixtures for tests in a real browser: Chromium, one running app, and a way to visit it."""
+"""Fixtures for tests in real browsers: Chromium, Firefox, one running app, and a way to visit it."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,27 +16,73 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PATIENCE_SECONDS = 180  # a first visit may have to compile
 FLAGS = ["--disable-background-networking", "--disable-quic", "--enable-unsafe-swiftshader"]
+FIREFOX_PREFERENCES = {
+    # No background connections: Playwright turns most off, and with no DNS the rest cannot start.
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    # Playwright would let a page on disk read other files, which no user's Firefox does.
+    "security.fileuri.strict_origin_policy": True,
+}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "firefox_too: also run in Firefox, among the slow tests")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("firefox_too"):
+        firefox = pytest.param("firefox", marks=pytest.mark.slow)
+        metafunc.parametrize("engine", ["chromium", firefox])
+
+
+def installed(browser, *commands):
+    """The path of a browser. Without it a test is skipped, but in CI it fails."""
+    setting = f"CMDP_LAB_{browser.upper()}"
+    path = os.environ.get(setting) or next(filter(None, map(shutil.which, commands)), None)
+    if path is None:
+        reason = f"No {browser}: put it on PATH, or name it in {setting}."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return path
 
 
 @pytest.fixture(scope="session")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("CMDP_LAB_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        reason = "No Chromium: put it on PATH, or name it in CMDP_LAB_CHROMIUM."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+def playwright():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=FLAGS)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    path = installed("Chromium", "chromium", "chromium-browser", "google-chrome")
+    with closing(playwright.chromium.launch(executable_path=path, args=FLAGS)) as chromium:
         yield chromium
-        chromium.close()
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright):
+    """The system's own, which this channel drives over WebDriver BiDi."""
+    path = installed("Firefox", "firefox-esr", "firefox")
+    options = {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_PREFERENCES}
+    with closing(playwright.firefox.launch(executable_path=path, **options)) as launched:
+        yield launched
 
 
 @pytest.fixture
-def page(browser):
+def engine():
+    """Which browser ``page`` is in. The mark ``firefox_too`` gives a test both."""
+    return "chromium"
+
+
+@pytest.fixture
+def page(request, engine):
     """A 1280×720 tab. A console error, or a request to another host, fails the test."""
+    browser = request.getfixturevalue("firefox" if engine == "firefox" else "browser")
     faults = []
 
     def on_request(request):

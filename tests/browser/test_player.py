@@ -16,6 +16,7 @@ def open_file(page, drawn, tmp_path):
     return open_scene
 
 
+@pytest.mark.firefox_too
 def test_it_plays_pauses_steps_scrubs_and_replays(page, open_file):
     player = open_file()
     expect(player).to_have_attribute("data-scene", SAMPLER.draw().id)
@@ -35,8 +36,8 @@ def test_it_plays_pauses_steps_scrubs_and_replays(page, open_file):
     assert int(player.get_attribute("data-frame")) < 20
 
 
+@pytest.mark.firefox_too
 def test_a_frame_looks_the_same_however_it_was_reached(page, open_file):
-    page.emulate_media(reduced_motion="reduce")
     player = open_file()
     for frame in ("10", "11", "30"):
         page.get_by_label("Frame").fill(frame)
@@ -58,7 +59,8 @@ def test_a_frame_looks_the_same_however_it_was_reached(page, open_file):
     assert sorted(stepped) == sorted(redrawn)
 
 
-def test_reduced_motion_the_theme_a_narrow_window_and_pictures(page, open_file):
+def test_reduced_motion_and_the_theme(page, open_file):
+    """Playwright cannot set these two preferences in Firefox."""
     page.emulate_media(reduced_motion="reduce")
     player = open_file(dim=1)
     expect(player).to_have_attribute("data-playing", "false")
@@ -68,6 +70,12 @@ def test_reduced_motion_the_theme_a_narrow_window_and_pictures(page, open_file):
     page.emulate_media(color_scheme="dark")
     expect(line).to_have_css("stroke", "rgb(86, 180, 233)")
 
+
+@pytest.mark.firefox_too
+def test_pictures_to_download_and_a_narrow_window(page, open_file):
+    player = open_file(dim=1)
+    page.keyboard.press("End")
+    expect(player).to_have_attribute("data-frame", str(FRAMES - 1))
     page.get_by_role("button", name="Share").click()
     files = {}
     for kind in ("PNG", "SVG"):
@@ -85,6 +93,7 @@ def test_reduced_motion_the_theme_a_narrow_window_and_pictures(page, open_file):
 
 
 def test_the_camera_stays_where_it_was_dragged(page, open_file):
+    """With no screen, Firefox has no WebGL."""
     page.emulate_media(reduced_motion="reduce")
     player = open_file(dim=3)
     plot = page.locator(".js-plotly-plot").first
