@@ -29,12 +29,31 @@ _PAGE = """<!doctype html>
 </html>
 """
 
+_IN_PLACE = """<div><noscript>This picture needs JavaScript.</noscript><script>{{
+const parent = document.currentScript.parentElement;
+if (window.cmdpLab) {{
+{script}
+}} else {{
+  parent.role = "alert";
+  parent.append("The player could not be loaded: its script is missing, or did not run.");
+}}
+}}</script></div>"""
+
+
+def literal(value: Any) -> str:
+    """``value`` in JavaScript, safe inside a script tag."""
+    return json.dumps(value).replace("<", "\\u003c")
+
+
+def in_place(script: str) -> str:
+    """An element, which ``script`` knows as ``parent``. Without the library it says so instead."""
+    return _IN_PLACE.format(script=script)
+
 
 def embed(message: Any, *, owns_page: bool = False) -> str:
     """A player for any page that has already loaded ``player.library()``."""
-    data, host = (json.dumps(x).replace("<", "\\u003c") for x in (message, {"ownsPage": owns_page}))
-    mount = f"cmdpLab.mount(document.currentScript.parentElement, {host})"
-    return f"<div><script>{mount}.show({data})</script></div>"
+    host = literal({"ownsPage": owns_page})
+    return in_place(f"cmdpLab.mount(parent, {host}).show({literal(message)});")
 
 
 def page(message: Any, title: str = "CMDP Lab", *, library_url: str | None = None) -> str:
@@ -44,8 +63,10 @@ def page(message: Any, title: str = "CMDP Lab", *, library_url: str | None = Non
 
 
 def document(title: str, subtitle: str, body: str, *, library_url: str | None = None) -> str:
-    """A page around ``body``. It holds the library, 5 MB, unless it shares ``library_url``."""
-    if library_url is None:
+    """A page around ``body``. Players bring the library, 5 MB, unless it is at ``library_url``."""
+    if "cmdpLab" not in body:
+        script = ""
+    elif library_url is None:
         script = "<script>" + player.library().replace("</script", "<\\/script") + "</script>"
     else:
         script = f'<script src="{html.escape(library_url)}"></script>'

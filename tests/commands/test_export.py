@@ -53,14 +53,15 @@ def test_formulas_use_only_what_browsers_draw():
 @pytest.mark.parametrize(
     ("link", "picture"),
     [
-        ("", "start--learns"),
-        ("regret?preset=paper", "regret--paper"),
-        ("proofs?view=linexp3", "proofs--linexp3"),
-        ("regret?dim=7&seed=3", "regret"),
+        ("", "start.html"),
+        ("?dim=3", "start.html?dim=3"),
+        ("regret?preset=paper", "regret--paper.html"),
+        ("proofs?view=linexp3", "proofs--linexp3.html"),
+        ("regret?dim=7&seed=3", "regret.html"),
     ],
 )
 def test_a_link_to_the_app_lands_on_its_picture(link, picture):
-    assert f'"../pages/{picture}.html"' in prose.markdown(f"[it](http://127.0.0.1:8501/{link})")
+    assert f'"../pages/{picture}"' in prose.markdown(f"[it](http://127.0.0.1:8501/{link})")
 
 
 def test_an_export_replaces_only_its_own_files(tmp_path):

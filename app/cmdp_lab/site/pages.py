@@ -15,7 +15,7 @@ from cmdp_lab.claims.report import report_html
 from cmdp_lab.course import shelf
 from cmdp_lab.folders import LESSONS
 from cmdp_lab.pages import MENU, links_from, load
-from cmdp_lab.site import prose
+from cmdp_lab.site import prose, recordings
 from cmdp_lab.site.folder import SiteFolder
 from cmdp_lab.site.prose import picture_name
 
@@ -45,9 +45,7 @@ def export(
     pages |= {f"lessons/{path.name}": partial(path.read_text, "utf-8") for path in notebooks}
     urls = {topic.key: picture_name(topic, topic.presets[0]) for topic in shown if topic.presets}
     for topic in shown:
-        pages[f"pages/{topic.key}.html"] = partial(_topic, topic)
-        for preset in topic.presets:
-            pages[f"pages/{picture_name(topic, preset)}"] = partial(_preset, topic, preset, urls)
+        pages |= _pages_of(topic, urls)
     for key in taught:
         for index in range(len(shelf.lecture_of(key).steps)):
             pages[f"lectures/{_step_name(key, index)}"] = partial(_step, key, index)
@@ -58,6 +56,22 @@ def export(
     texts = parallel_map(lambda make: make(), pages.values(), label="Export")
     site.write(dict(zip(pages, texts, strict=True)))
     return folder / "index.html"
+
+
+def _pages_of(topic: Topic, urls: dict[str, str]) -> dict[str, Callable[[], str]]:
+    draw = _with_controls if topic.key == recordings.TOPIC else _preset
+    pages: dict[str, Callable[[], str]] = {
+        f"pages/{picture_name(topic, p)}": partial(draw, topic, p, urls) for p in topic.presets
+    }
+    pages[f"pages/{_mathematics_name(topic)}"] = partial(_topic, topic)
+    if topic.key == recordings.TOPIC:
+        pages[f"pages/{topic.key}.html"] = partial(draw, topic, topic.presets[0], urls)
+        pages |= recordings.files(topic)
+    return pages
+
+
+def _mathematics_name(topic: Topic) -> str:
+    return f"{topic.key}{'--mathematics' * (topic.key == recordings.TOPIC)}.html"
 
 
 def _step_name(lecture: str, index: int) -> str:
@@ -76,16 +90,19 @@ def _style() -> str:
 
 def _presets(topic: Topic, folder: str = "") -> list[str]:
     return [
-        f'<a href="{folder}{picture_name(topic, p)}">{escape(p.label)}</a>' for p in topic.presets
+        f'<a href="{folder}{picture_name(topic, p)}" data-preset="{p.key}">{escape(p.label)}</a>'
+        for p in topic.presets
     ]
 
 
 def _index(topics: list[Topic], lessons: list[Path], checks: bool, lectures: list[str]) -> str:
-    parts = ["<h2>Lectures</h2><p>Page Down walks through each.</p><ul>"] * bool(lectures)
+    parts = [_invitation(topic) for topic in topics if topic.key == recordings.TOPIC]
+    parts += ["<h2>Lectures</h2><p>Page Down walks through each.</p><ul>"] * bool(lectures)
     for key in lectures:
         address, title = f"lectures/{_step_name(key, 0)}", escape(shelf.lecture_of(key).title)
         parts.append(f'<li><a href="{address}?present=on">{title}</a></li>')
-    parts.append("</ul>" * bool(lectures) + "<h2>Pictures</h2><ul>")
+    parts.append("</ul>" * bool(lectures) + "<h2>Pictures</h2>")
+    parts.append("<p>Recordings, each at its own settings. ✗ marks a failure.</p><ul>")
     for topic in topics:
         link = f'<a href="pages/{topic.key}.html"><b>{escape(topic.title)}</b></a>'
         parts.append(f"<li>{link}<br>{' · '.join(_presets(topic, 'pages/'))}</li>")
@@ -97,11 +114,16 @@ def _index(topics: list[Topic], lessons: list[Path], checks: bool, lectures: lis
     parts.append('<h2>Words</h2><a href="pages/glossary.html">The glossary</a>')
     if checks:
         parts.append('<h2>Checks</h2><a href="checks.html">Both papers\' claims, tested</a>')
-    about = (
-        "GL-ORL (Modi & Tewari, 2019) and MDP-LinExp3 (Neu & Olkhovskaya, 2020), at work. "
-        "These are recordings: the app lets you change their settings. ✗ marks a failure."
-    )
+    about = "GL-ORL (Modi & Tewari, 2019) and MDP-LinExp3 (Neu & Olkhovskaya, 2020), at work."
     return _document("CMDP Lab", f"<article>{''.join(parts)}</article>", about, root="")
+
+
+def _invitation(topic: Topic) -> str:
+    return (
+        f'<a class="invitation" href="pages/{topic.key}.html">'
+        f"<b>Start here: {escape(topic.title)}</b> Watch both papers at work in four pictures, "
+        "and change the link function, the dimension and the horizon.</a>"
+    )
 
 
 def _topic(topic: Topic) -> str:
@@ -129,9 +151,19 @@ def _glossary() -> str:
 def _preset(topic: Topic, preset: Preset, urls: dict[str, str]) -> str:
     message = topic.message(topic.draw(preset.key), topic.values(preset.key))
     message["links"] = links_from(topic, urls, _lesson_url(topic))
-    links = [_HOME, f'<a href="{topic.key}.html">The mathematics</a>', *_presets(topic)]
-    body = f"<nav>{' · '.join(links)}</nav>{offline.embed(message, owns_page=True)}"
+    body = _above_picture(topic) + offline.embed(message, owns_page=True)
     return _document(f"{topic.title} {preset.label}", body)
+
+
+def _with_controls(topic: Topic, preset: Preset, urls: dict[str, str]) -> str:
+    links = links_from(topic, urls, _lesson_url(topic))
+    body = _above_picture(topic) + recordings.controls_and_player(topic, preset, links)
+    return _document(topic.title, body)
+
+
+def _above_picture(topic: Topic) -> str:
+    links = [_HOME, f'<a href="{_mathematics_name(topic)}">The mathematics</a>', *_presets(topic)]
+    return f"<nav>{' · '.join(links)}</nav>"
 
 
 def _step(key: str, index: int) -> str:

@@ -17,6 +17,7 @@ from traitlets.config import Config
 from cmdp_core.viz.topic import Preset, Topic
 from cmdp_core.viz.widget import EMBED_SETTING
 from cmdp_lab.pages import load
+from cmdp_lab.site import recordings
 
 _ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 
@@ -56,7 +57,9 @@ def picture_name(topic: Topic, preset: Preset) -> str:
 
 
 def _picture_for(topic: Topic, query: str) -> str:
-    """The site has only presets: the link's own, or else the first with all that it sets."""
+    """Most pages have only presets: the link's own, or else the first with all that it sets."""
+    if topic.key == recordings.TOPIC:
+        return f"{topic.key}.html?{query}".rstrip("?")
     wanted = dict(parse_qsl(html.unescape(query)))
     for preset in topic.presets:
         offered = topic.to_query(topic.values(preset.key)) | {"preset": preset.key}
