@@ -8,7 +8,9 @@ import sys
 import time
 import urllib.request
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -65,12 +67,18 @@ def browser(playwright):
 
 
 @pytest.fixture(scope="session")
-def firefox(playwright):
+def firefox(playwright, firefox_downloads):
     """The system's own, which this channel drives over WebDriver BiDi."""
     path = installed("Firefox", "firefox-esr", "firefox")
     options = {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_PREFERENCES}
+    options["downloads_path"] = firefox_downloads
     with closing(playwright.firefox.launch(executable_path=path, **options)) as launched:
         yield launched
+
+
+@pytest.fixture(scope="session")
+def firefox_downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
 
 
 @pytest.fixture
@@ -80,10 +88,15 @@ def engine():
 
 
 @pytest.fixture
-def page(request, engine):
+def faults():
+    """What has gone wrong in ``page``. A test removes those that it caused on purpose."""
+    return []
+
+
+@pytest.fixture
+def page(request, engine, faults):
     """A 1280×720 tab. A console error, or a request to another host, fails the test."""
     browser = request.getfixturevalue("firefox" if engine == "firefox" else "browser")
-    faults = []
 
     def on_request(request):
         url = urlsplit(request.url)
@@ -105,6 +118,43 @@ def page(request, engine):
     yield context.new_page()
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def download(page, engine, firefox_downloads):
+    """``download(control)`` clicks it, and gives the bytes that the browser saves."""
+
+    def in_chromium(control):
+        with page.expect_download() as started:
+            control.click()
+        return started.value.path().read_bytes()
+
+    def in_firefox(control):
+        """It does not tell Playwright of these downloads, so watch its folder."""
+        before, deadline = set(firefox_downloads.iterdir()), time.monotonic() + 30
+        control.click()
+        while time.monotonic() < deadline:
+            new = list(set(firefox_downloads.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix != ".part" and (content := new[0].read_bytes()):
+                return content
+            page.wait_for_timeout(100)
+        pytest.fail("Firefox saved no file.")
+
+    return in_firefox if engine == "firefox" else in_chromium
+
+
+@pytest.fixture(scope="session")
+def small_start():
+    """Within ``with small_start() as topic``, the start page has 12 short runs, not 144 long."""
+    from cmdp_lab.pages import start
+
+    ends = {"dim": {"high": 3}, "horizon": {"low": 4, "high": 5}, "episodes": {"default": 100}}
+    topic = replace(
+        start.TOPIC,
+        settings=[setting.but(**ends.get(setting.key, {})) for setting in start.TOPIC.settings],
+        presets=[preset for preset in start.TOPIC.presets if "dim" not in preset.settings],
+    )
+    return lambda: mock.patch.object(start, "TOPIC", topic)
 
 
 @pytest.fixture(scope="session")

@@ -157,3 +157,10 @@ def test_a_course_from_an_installed_wheel_is_presented_and_then_exported(
     seen.clear()
     page.get_by_role("link", name="When to repair a machine").click()
     click_through(page, drawn, questions, seen)
+
+    # The whole site takes minutes to make, so its size and its far corner are tested here too.
+    assert sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) < 60e6
+    assert len(list(site.glob("recordings/*.js"))) == 2 * 8 * 9 + 1  # and the paper's set
+    page.goto((site / "pages" / "start.html").as_uri() + "?link=logit&dim=8&horizon=10")
+    corner = load("start").draw(link="logit", dim=8, horizon=10)
+    expect(drawn()).to_have_attribute("data-scene", corner.id)

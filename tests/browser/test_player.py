@@ -72,16 +72,12 @@ def test_reduced_motion_and_the_theme(page, open_file):
 
 
 @pytest.mark.firefox_too
-def test_pictures_to_download_and_a_narrow_window(page, open_file):
+def test_pictures_to_download_and_a_narrow_window(page, open_file, download):
     player = open_file(dim=1)
     page.keyboard.press("End")
     expect(player).to_have_attribute("data-frame", str(FRAMES - 1))
     page.get_by_role("button", name="Share").click()
-    files = {}
-    for kind in ("PNG", "SVG"):
-        with page.expect_download() as download:
-            page.get_by_role("button", name=kind).click()
-        files[kind] = download.value.path().read_bytes()
+    files = {kind: download(page.get_by_role("button", name=kind)) for kind in ("PNG", "SVG")}
     assert files["PNG"].startswith(b"\x89PNG")
     assert len(files["PNG"]) > 50_000
     words = list(ElementTree.fromstring(files["SVG"]).itertext())

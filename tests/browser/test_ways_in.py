@@ -104,15 +104,11 @@ def test_the_lit_line_follows_the_arrow_keys_and_panels_take_turns(page, visit, 
 
 
 @pytest.mark.slow
-def test_the_exported_site_has_the_same_ways_in(page, drawn, tmp_path):
+def test_the_exported_site_has_the_same_ways_in(page, drawn, tmp_path, small_start):
     steps, target = load("steps"), load(load("start").draw().panels[0].leads_to)
-    index = export(
-        tmp_path,
-        ["start", "steps", target.key],
-        [LESSONS / steps.lesson],
-        checks=False,
-        lectures=[],
-    )
+    with small_start():
+        topics = ["start", "steps", target.key]
+        index = export(tmp_path, topics, [LESSONS / steps.lesson], checks=False, lectures=[])
     page.context.set_offline(True)
     page.goto(index.as_uri())
     page.get_by_role("link", name=load("start").presets[0].label).first.click()

@@ -2,36 +2,12 @@ import re
 
 import nbformat
 import pytest
-from playwright.sync_api import expect
 
 from cmdp_lab import cli
 from cmdp_lab.folders import LESSONS
 from cmdp_lab.pages import MENU, load
-from cmdp_lab.site import export, prose
+from cmdp_lab.site import prose
 from cmdp_lab.site.folder import SiteFolder
-
-
-def test_the_site_works_from_disk_with_no_network(tmp_path, page, drawn, capfd):
-    [lesson] = LESSONS.glob("09-*.ipynb")
-    index = export(tmp_path / "site", ["mgr"], [lesson], checks=False, lectures=[])
-    assert "without encryption" not in capfd.readouterr().err
-    page.context.set_offline(True)
-    page.goto(index.as_uri())
-    page.get_by_role(
-        "link", name=next(p for p in load("mgr").presets if not p.question).label
-    ).click()
-    player = drawn()
-    expect(player).not_to_have_attribute("data-frame", player.get_attribute("data-frame"))
-    page.get_by_role("link", name="The mathematics").click()
-    page.get_by_role("link", name="The lesson").click()
-    assert drawn().get_attribute("data-scene")
-    assert page.locator("math[display=block]").first.bounding_box()["height"] > 15
-    assert "$" not in page.locator("article").inner_text()
-    assert page.title() == page.locator("h1").inner_text() == prose.lesson_title(lesson)
-    address = page.get_by_role("link", name="Download the notebook").get_attribute("href")
-    assert (index.parent / "lessons" / address).read_bytes() == lesson.read_bytes()
-    page.get_by_role("link", name="MGR", exact=True).click()
-    assert drawn().get_attribute("data-scene")
 
 
 def test_every_formula_converts():

@@ -179,4 +179,5 @@ def _lesson(path: Path) -> str:
     notebook = f'<a href="{path.name}" download>Download the notebook</a>'
     text = re.sub("<h1.*?</h1>", "", prose.executed_lesson(path), count=1)
     body = f"<nav>{_HOME} · {notebook}</nav><article>{text}</article>"
-    return _document(prose.lesson_title(path), body)
+    about = "Its code has been run for you. To change it or do the exercises, you need Python."
+    return _document(prose.lesson_title(path), body, about)

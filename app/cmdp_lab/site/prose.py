@@ -21,6 +21,9 @@ from cmdp_lab.site import recordings
 
 _ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 
+_FOR_A_KERNEL = re.compile(r"^(\*\*On Colab\*\*|If (the|a) links? finds? no app).*", re.MULTILINE)
+"""Paragraphs on installing and on starting the app, which a reader of the site has no need of."""
+
 
 def mathml(formula: str, display: str = "inline") -> str:
     """Browsers know only MathML Core, so three things that the converter writes need mending."""
@@ -89,7 +92,7 @@ def executed_lesson(path: Path) -> str:
 
 def _cell(cell: Any) -> str:
     if cell.cell_type != "code":
-        return markdown(cell.source)
+        return markdown(_FOR_A_KERNEL.sub("", cell.source))
     return _Renderer().block_code(cell.source, "python") + "".join(map(_output, cell.outputs))
 
 
