@@ -1,4 +1,4 @@
-"""Fixtures for tests in real browsers: Chromium, Firefox, one running app, and a way to visit it."""
+"""Fixtures for tests in Chromium and Firefox: one running app, and a way to visit it."""
 
 import os
 import shutil

@@ -149,7 +149,7 @@ def test_a_file_that_is_missing_or_cut_short_is_named(page, faults, site, shows,
     (copy / "player.js").unlink()
     page.reload()
     expect(page.get_by_role("alert")).to_contain_text("The player could not be loaded")
-    faults[:] = [fault for fault in faults if "ERR_FILE_NOT_FOUND" not in fault]
+    faults[:] = [fault for fault in faults if not re.search("FILE_NOT_FOUND|stream end", fault)]
 
 
 @pytest.mark.firefox_too
