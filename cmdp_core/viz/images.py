@@ -1,5 +1,6 @@
 """A Plotly figure as PDF, SVG or PNG, drawn by Kaleido in the computer's own Chrome."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +22,10 @@ def format_of(path: Path) -> str:
 def render(figure: Any, kind: str) -> bytes:
     """What ``figure.to_image`` does, but that would fetch MathJax from the network."""
     try:
-        from kaleido import calc_fig_sync  # type: ignore
-        from kaleido.errors import BrowserFailedError, ChromeNotFoundError  # type: ignore
+        with warnings.catch_warnings():  # Plotly 5 cannot call Kaleido, but we do so ourselves
+            warnings.filterwarnings("ignore", r"\s*Warning: You have Plotly version")
+            from kaleido import calc_fig_sync  # type: ignore
+            from kaleido.errors import BrowserFailedError, ChromeNotFoundError  # type: ignore
     except ImportError:
         raise RuntimeError(_NO_KALEIDO) from None
     size = {"width": figure.layout.width, "height": figure.layout.height}

@@ -109,8 +109,12 @@ def _title(text: str, em: float, x: float) -> Plotly:
 
 
 def _legend(size: float, across: bool) -> Plotly:
+    from plotly.graph_objects import layout  # here, as it is slow to import
+
     order = {"orientation": "h" if across else "v", "traceorder": "normal", "tracegroupgap": 0}
-    box = {"xanchor": "left", "yanchor": "top", "bgcolor": "rgba(0,0,0,0)", "maxheight": 10_000}
+    box: Plotly = {"xanchor": "left", "yanchor": "top", "bgcolor": "rgba(0,0,0,0)"}
+    if hasattr(layout.Legend, "maxheight"):  # Plotly 5 gives a legend half the figure at most
+        box["maxheight"] = 10_000
     return order | box | {"font": {"size": size}}
 
 
