@@ -38,7 +38,9 @@ def bounds(operator: str) -> dict[str, Version]:
 
 def lowest() -> list[str]:
     pins = [f"{name}=={low}" for name, low in bounds(">=").items()]
-    return pins + [f"{each.name}{each.specifier}" for each in requirements(INTEL_MAC) if each.marker]
+    return pins + [
+        f"{each.name}{each.specifier}" for each in requirements(INTEL_MAC) if each.marker
+    ]
 
 
 def numba_series() -> list[str]:
