@@ -69,10 +69,11 @@ class Explorer:
                 (self.controls["seed"].layout, "display"), (buttons[-1].layout, "display")
             )
         main = [self.controls[s.key] for s in self.topic.controls if s.main]
-        folded = [self.controls[s.key] for s in self.topic.controls if not s.main]
-        more = _fold("More settings", _row(folded)) if folded else []
+        folded = _row([self.controls[s.key] for s in self.topic.controls if not s.main])
+        if folded.children:
+            main.append(_opener("More settings", folded))
         title = widgets.HTML(f"<b style='font-size: 1.3em'>{html.escape(self.topic.title)}</b>")
-        box = widgets.VBox([title, _row(buttons), _row(main), *more, self._status, self.player])
+        box = widgets.VBox([title, _row(buttons), _row(main), folded, self._status, self.player])
         return box.add_class("cmdp-explorer")
 
     def _show(self, scene: Scene, status: str = "") -> None:
@@ -120,14 +121,15 @@ class Explorer:
 
 
 def _control(setting: Setting, value: Any) -> widgets.Widget:
-    common = {
+    common: dict[str, Any] = {
         "value": value,
         "description": setting.label,
         _TOOLTIP: setting.explanation,
         "style": {"description_width": "initial"},
-        "layout": {"margin": "2px 18px 2px 2px", "width": f"calc(210px + {len(setting.label)}ch)"},
+        "layout": {"margin": "2px 14px 2px 2px", "width": "auto"},
     }
-    slider = common | {"continuous_update": False}
+    track = common["layout"] | {"width": f"calc(185px + {len(setting.label)}ch)"}
+    slider = common | {"continuous_update": False, "layout": track}
     if isinstance(setting, Steps):
         return widgets.SelectionSlider(options=_stops(setting, value), **slider)
     if isinstance(setting, Number):
@@ -162,8 +164,8 @@ def _button(label: str, action: Callable[[], None]) -> widgets.Button:
     return button
 
 
-def _fold(label: str, content: widgets.Widget) -> list[widgets.Widget]:
-    """A button and what it opens. An ``Accordion`` cannot be drawn by Colab's widget manager."""
+def _opener(label: str, content: widgets.Widget) -> widgets.Button:
+    """Folds ``content`` away. An ``Accordion`` cannot be drawn by Colab's widget manager."""
 
     def toggle() -> None:
         opening = content.layout.display == "none"
@@ -171,9 +173,8 @@ def _fold(label: str, content: widgets.Widget) -> list[widgets.Widget]:
         button.description = f"{'▾' if opening else '▸'} {label}"
 
     button = _button(label, toggle)
-    button.layout.align_self = "flex-start"
     toggle()
-    return [button, content]
+    return button
 
 
 def _row(children: list[widgets.Widget]) -> widgets.Widget:
