@@ -13,7 +13,8 @@ from cmdp_core.viz.palette import HUES
 from cmdp_core.viz.panel import plain
 
 WIDTH, HEIGHT = 420, 375  # of one panel
-LEFT, RIGHT, TOP, BOTTOM = 60, 405, 30, 240  # of its plot
+LEFT, RIGHT, TOP, BOTTOM = 60, 405, 30, 240  # of its plot, unless words need the room
+LETTER = 6.2  # about the width of one
 DASHES = {"solid": "none", "dot": "2 3", "dash": "7 5", "longdash": "12 5"}
 
 Scale = Callable[[Any], Floats]
@@ -53,21 +54,49 @@ def _panel(panel: dict[str, Any]) -> Iterator[str]:
         return
     traces = [trace for trace in panel["data"] if trace.get("visible", True)]
     axes = panel["layout"].get("scene", panel["layout"])
+    left, right = _sides(axes["yaxis"], traces)
     if "scaleanchor" in axes["yaxis"] and axes["xaxis"]["type"] == "linear":
-        _equalise(axes["xaxis"], axes["yaxis"])
-    x, x_ticks = _scale(axes["xaxis"], [t["x"] for t in traces], LEFT, RIGHT)
+        _equalise(axes["xaxis"], axes["yaxis"], right - left)
+    x, x_ticks = _scale(axes["xaxis"], [t["x"] for t in traces], left, right)
     y, y_ticks = _scale(axes["yaxis"], [t["y"] for t in traces], BOTTOM, TOP)
-    box = f'x="{LEFT}" y="{TOP}" width="{RIGHT - LEFT}" height="{BOTTOM - TOP}"'
-    yield f'<svg {box} viewBox="{LEFT} {TOP} {RIGHT - LEFT} {BOTTOM - TOP}">'
+    box = f'x="{left}" y="{TOP}" width="{right - left}" height="{BOTTOM - TOP}"'
+    yield f'<svg {box} viewBox="{left} {TOP} {right - left} {BOTTOM - TOP}">'
     yield from _marks(traces, x, y)
     yield f'</svg><rect {box} fill="none" stroke="#bbb"/><g text-anchor="middle">'
+    for trace in traces:
+        yield from _labels(trace, x, y, left, right)
     yield from (_text(place, BOTTOM + 14, label) for place, label in x_ticks)
-    yield _text((LEFT + RIGHT) / 2, BOTTOM + 29, axes["xaxis"]["title"]["text"])
+    yield _text((left + right) / 2, BOTTOM + 29, axes["xaxis"]["title"]["text"])
     yield _text(-(TOP + BOTTOM) / 2, 14, axes["yaxis"]["title"]["text"], 'transform="rotate(-90)"')
     yield '</g><g text-anchor="end">'
-    yield from (_text(LEFT - 4, place + 4, label) for place, label in y_ticks)
+    yield from (_text(left - 4, place + 4, label) for place, label in y_ticks)
     yield "</g>"
     yield from _words(traces, panel["says"])
+
+
+def _sides(y_axis: dict[str, Any], traces: list[dict[str, Any]]) -> tuple[int, int]:
+    """The plot's left and right, with room for the ticks' names and for labels beside points."""
+
+    def room(texts: Any) -> int:
+        return min(round(LETTER * max((len(plain(text)) for text in texts), default=0)), 150)
+
+    beside = [t.get("text", "") for t in traces if "right" in t.get("textposition", "")]
+    left = max(LEFT, 20 + room(y_axis.get("ticktext", [])))
+    return left, RIGHT - room(text for texts in beside for text in np.ravel(texts))
+
+
+def _labels(trace: dict[str, Any], x: Scale, y: Scale, left: int, right: int) -> Iterator[str]:
+    """The words at the points in view. The plot's edge does not cut them: 196 would read 19."""
+    if "text" not in trace.get("mode", ""):
+        return
+    position = trace.get("textposition", "")
+    down = -6 if "top" in position else 16 if "bottom" in position else 4
+    look = 'text-anchor="start" dx="4"' if "right" in position else ""
+    texts = np.resize(trace.get("text", ""), len(trace["x"]))
+    for across, top, text in zip(x(trace["x"]), y(trace["y"]), texts, strict=True):
+        if left - 1 <= across <= right + 1 and TOP - 1 <= top <= BOTTOM + 1:
+            for i, line in enumerate(str(text).split("<br>")):
+                yield _text(across, top + down + 13 * i, line, look)
 
 
 def _listing(functions: list[Any], function: int, lit: list[int], formula: str) -> Iterator[str]:
@@ -79,9 +108,9 @@ def _listing(functions: list[Any], function: int, lit: list[int], formula: str) 
         yield _text(8, 44 + 16 * i, line, 'font-family="monospace"')
 
 
-def _equalise(x: dict[str, Any], y: dict[str, Any]) -> None:
+def _equalise(x: dict[str, Any], y: dict[str, Any], width: int) -> None:
     """Widen one axis until a unit is as long on both."""
-    lengths = (RIGHT - LEFT, BOTTOM - TOP)
+    lengths = (width, BOTTOM - TOP)
     unit = max(np.ptp(axis["range"]) / n for axis, n in zip((x, y), lengths, strict=True))
     for axis, length in zip((x, y), lengths, strict=True):
         axis["range"] = np.mean(axis["range"]) + unit * length * np.array([-0.5, 0.5])
@@ -147,13 +176,9 @@ def _scatter(trace: dict[str, Any], points: Floats, previous: Floats) -> Iterato
         look = f'stroke-width="{stroke.get("width", 1)}" stroke-dasharray="{dashes}"'
         yield f'<path d="{_path(points)}" fill="none" stroke="{paint}" {look}/>'
     colours = np.resize(trace.get("marker", {}).get("color", "@ink"), len(points))
-    texts = np.resize(trace.get("text", ""), len(points))
-    for i in np.flatnonzero(np.isfinite(points).all(axis=1)):
+    for i in np.flatnonzero(np.isfinite(points).all(axis=1) & mode.startswith("markers")):
         left, top = points[i]
-        if mode.startswith("markers"):
-            yield f'<circle cx="{left:.0f}" cy="{top:.0f}" r="4" fill="{_paint(colours[i])}"/>'
-        if "text" in mode:
-            yield _text(left, top + 4, texts[i], 'text-anchor="middle"')
+        yield f'<circle cx="{left:.0f}" cy="{top:.0f}" r="4" fill="{_paint(colours[i])}"/>'
 
 
 def _bars(trace: dict[str, Any], x: Scale, y: Scale, index: int, count: int) -> Iterator[str]:
@@ -189,7 +214,7 @@ def _words(traces: list[dict[str, Any]], says: str) -> Iterator[str]:
     listed = [t for t in traces if t.get("showlegend", t["type"] != "heatmap") and t.get("name")]
     named = {trace["name"]: trace for trace in reversed(listed)}
     for name, trace in reversed(named.items()):
-        length = 24 + 6.2 * len(plain(name))
+        length = 24 + LETTER * len(plain(name))
         left, top = (left, top) if left + length < WIDTH else (8, top + 15)
         yield _text(left, top, f"■ {name}", f'fill="{_colour(trace)}"')
         left += length

@@ -122,7 +122,11 @@ def test_a_still_in_another_frame_gives_way_to_an_empty_widget_but_is_still_save
     assert cell.still[WIDGET]["model_id"] != cell.player.model_id
 
 
-@pytest.mark.parametrize("library", [b"cut short", gzip.compress(b"// defines nothing", mtime=0)], ids=["damaged", "empty"])
+@pytest.mark.parametrize(
+    "library",
+    [b"cut short", gzip.compress(b"// defines nothing", mtime=0)],
+    ids=["damaged", "empty"],
+)
 def test_a_player_that_cannot_load_says_so_and_leaves_the_still(cell, library):
     frame = cell.render(beside=cell.still[SVG])
     cell.answer(1)

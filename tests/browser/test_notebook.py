@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import cmdp_core as cc
+from cmdp_core.viz.still import still as still_of
 from cmdp_lab.folders import LESSONS
 from cmdp_lab.pages import load
 
@@ -105,6 +106,19 @@ def test_a_reopened_lesson_shows_the_students_settings_and_no_error(page, course
     expect(still).to_have_attribute("src", re.compile("Horizon%20H%3A%2010"))
     expect(explorer).to_contain_text("model not found")
     expect(explorer.get_by_text("model not found")).to_be_hidden()
+
+
+@pytest.mark.slow
+def test_no_word_of_a_still_is_cut_off(page):
+    """The ladder has long names to its left, and numbers to its right."""
+    page.set_content(still_of(cc.scene("proofs", episodes=100).frame()))
+    cut = """(texts) => texts.filter((text) => {
+      const { left, right, top, bottom } = text.getBoundingClientRect();
+      const isAt = (x) => document.elementsFromPoint(x, (top + bottom) / 2).includes(text);
+      return text.textContent && !(isAt(left + 2) && isAt(right - 2));
+    }).map((text) => text.textContent)"""
+    expect(page.get_by_text("known beforehand")).to_be_visible()
+    assert page.locator("text").evaluate_all(cut) == []
 
 
 @pytest.mark.slow
