@@ -32,8 +32,8 @@ def install_cell(source: str) -> dict[str, Any]:
             "--colab takes a wheel's file name, the https:// address of a wheel or an archive, "
             f"or a git+https:// address, not {source!r}."
         )
-    unrun = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
-    return unrun | {"id": "install", "source": code.splitlines(keepends=True)}
+    unrun: dict[str, Any] = {"execution_count": None, "metadata": {}, "outputs": []}
+    return unrun | {"cell_type": "code", "id": "install", "source": code.splitlines(keepends=True)}
 
 
 def with_install(cells: list[dict[str, Any]], source: str) -> list[dict[str, Any]]:
