@@ -1,6 +1,7 @@
 """Random settings, and a visitor who talks to the app as a browser does but draws nothing."""
 
 import json
+import urllib.request
 from contextlib import contextmanager
 
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -8,6 +9,8 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.sync.client import connect
 
 from cmdp_core.viz.settings import Choice, Integer, Moves, Several, Steps, Switch
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def random_value(setting, rng):
@@ -30,8 +33,8 @@ def random_value(setting, rng):
 
 
 class Visitor:
-    def __init__(self, socket):
-        self.socket, self.page, self.controls = socket, "", {}
+    def __init__(self, url, socket):
+        self.url, self.socket, self.page, self.controls = url, socket, "", {}
 
     def open(self, key, query):
         self.page, self.controls = "" if key == "start" else key, {}
@@ -61,6 +64,9 @@ class Visitor:
                 shown = json.loads(element.bidi_component.bytes).get("picture") or shown
         if reply.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:  # and not only a fragment
             self.controls = controls
+        while isinstance(shown, dict) and shown["draft"]:
+            with DIRECT.open(f"{self.url}/{shown['draft']['next']}", timeout=60) as answer:
+                shown |= json.load(answer)
         return shown
 
 
@@ -68,4 +74,4 @@ class Visitor:
 def visitor(url):
     address = url.replace("http", "ws") + "/_stcore/stream"
     with connect(address, max_size=None, proxy=None, ping_interval=None, open_timeout=60) as socket:
-        yield Visitor(socket)
+        yield Visitor(url, socket)

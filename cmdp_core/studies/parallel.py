@@ -1,7 +1,8 @@
 """Run independent jobs side by side, with one progress report for all of them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from threading import Event, Lock
 from typing import Any, TypeVar
@@ -70,6 +71,16 @@ def parallel_array(
         return result
 
     return np.array(parallel_map(measured, items, workers=workers))
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Inside the block, each map runs its jobs one after another."""
+    token = _cores.set(1)
+    try:
+        yield
+    finally:
+        _cores.reset(token)
 
 
 def require_room(runs: int, floats_each: int) -> None:

@@ -77,6 +77,7 @@ class Panel:
     numbers: Mapping[str, Any] | None = None  # the CSV's columns, where points are only a drawing
     shown: Sequence[bool] | None = None  # in which frames, where panels take turns in one place
     leads_to: str = ""  # the key of a page that says more
+    awaited: bool = False  # in a draft, it keeps the place of the panel with this title
 
     def flat_traces(self) -> list[dict[str, Any]]:
         return list(_flatten(self.traces))
@@ -88,7 +89,8 @@ class Panel:
         figure = {"data": traces, "layout": self._axes(traces) | dict(self.layout)}
         shown = True if self.shown is None else each(self.shown)
         place = {"width": self.width, "shown": shown, "leadsTo": self.leads_to}
-        return {"title": self.title, "about": self.about} | place | words | figure
+        heading = {"title": self.title, "about": self.about, "awaited": self.awaited}
+        return heading | place | words | figure
 
     def _axes(self, traces: list[dict[str, Any]]) -> dict[str, Any]:
         given = {"x": self.x, "y": self.y} | ({"z": self.z} if self.z else {})
@@ -120,12 +122,13 @@ class Table:
     about: str = ""
     says: Words = ""
     opens: Sequence[Mapping[str, Any]] = ()
+    invitation: str = ""  # added to ``about`` where rows can be chosen: not in a recording
     width: float = 1.0
 
     def content(self) -> dict[str, Any]:
         table = {"columns": self.columns, "rows": self.rows, "opens": self.opens}
         words = {"title": self.title, "about": self.about, "says": track_of(self.says)}
-        return words | {"width": self.width, "table": table}
+        return words | {"invitation": self.invitation, "width": self.width, "table": table}
 
 
 def plain(text: object) -> str:

@@ -4,12 +4,14 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from cmdp_core.inputs import validation
 from cmdp_core.viz import glossary
+from cmdp_core.viz.drafts import Receiver, drafts_to
 from cmdp_core.viz.scene import Chosen, Scene
 from cmdp_core.viz.settings import Moves, Setting
 from cmdp_core.viz.yours import LEARNERS, MODELS, Yours, name_of, require, yours_in
@@ -57,6 +59,7 @@ class Topic:
     mathematics: str  # markdown, with $formulas$
     lesson: str = ""  # a file name in lessons/
     intro: str = ""  # a line above the picture, at any settings
+    ahead: Callable[[Settings], object] = lambda s: None  # idle work that speeds up the next move
 
     @property
     def controls(self) -> list[Setting]:
@@ -111,10 +114,15 @@ class Topic:
 
     def draw(self, /, preset: str | None = None, **given: Any) -> Scene:
         """The scene, which names the settings that apply."""
-        values = self.values(preset, **given)
+        return self.draw_with_drafts(self.values(preset, **given), lambda draft: None)
+
+    def draw_with_drafts(self, values: Values, receive: Receiver) -> Scene:
+        """The same. Meanwhile ``receive`` gets any drafts that the scene's function shows."""
         applying = [setting for setting in self.settings if setting.applies(values)]
         chosen = [Chosen(s.label, s.describe(values[s.key]), s.main) for s in applying]
-        return replace(self.scene(Settings(**values)), settings=chosen, glossary=glossary.entries())
+        named = partial(replace, settings=chosen, glossary=glossary.entries())
+        with drafts_to(lambda draft: receive(named(draft))):
+            return named(self.scene(Settings(**values)))
 
     def preset_of(self, values: Values) -> Preset | None:
         """The preset that ``values`` are, on any seed, and after any moves if it sets none."""

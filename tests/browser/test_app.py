@@ -173,8 +173,9 @@ def test_a_clicker_runs_the_presets(page, visit, drawn):
 def test_a_costly_request_is_refused_and_a_long_one_shows_progress(page, app_url, drawn):
     page.goto(f"{app_url}/?link=logit&episodes=1e6")
     expect(page.get_by_text("Lower the episodes")).to_be_visible()
-    page.goto(f"{app_url}/?episodes=300000")
+    page.goto(f"{app_url}/regret?episodes=300000")
     expect(page.get_by_role("progressbar")).to_be_visible()
-    page.get_by_text(LEARNS.label).click()
-    expect(drawn()).to_contain_text(LEARNS.caption)
+    quick = load("regret").presets[0]
+    page.get_by_text(quick.label).click()
+    expect(drawn()).to_contain_text(quick.caption)
     expect(page.get_by_role("progressbar")).to_be_hidden()

@@ -28,8 +28,20 @@ def test_the_list_opens_each_check_at_the_verdict_that_it_shows():
             assert not scene.non_finite()
 
 
-def test_the_list_is_not_rerun_for_a_control_that_it_does_not_show():
-    assert TOPIC.draw(seed=1, radius_scale=0.5).panels is TOPIC.draw(seed=1).panels
+def test_the_list_fills_in_and_is_not_rerun_for_a_control_that_it_does_not_show(monkeypatch):
+    few = {key: QUICK[key] for key in ("curvature", "example-2.4", "lemma-3.3")}
+    monkeypatch.setattr("cmdp_lab.pages.checks.QUICK", few)
+    drafts, values = [], TOPIC.values(seed=987)
+    table = TOPIC.draw_with_drafts(values, drafts.append).panels[0]
+    assert [row[2] for row in drafts[0].panels[0].rows[:3]] == ["testing…"] * 3
+    assert drafts[0].panels[0].opens == table.opens
+    assert len(drafts) == 4
+    for draft in drafts:
+        for row, final in zip(draft.panels[0].rows, table.rows, strict=True):
+            assert row in (final, [*final[:2], "testing…", ""])
+    again = []
+    TOPIC.draw_with_drafts(values | {"radius_scale": 0.5}, again.append)
+    assert [draft.panels[0].rows for draft in again] == [table.rows]
 
 
 @pytest.mark.parametrize("view", ["example-2.4", "appendix-a", "tight-set", "single-start"])

@@ -6,6 +6,8 @@ from sampler import SAMPLER
 
 from cmdp_core.numerics.progress import announce, task
 from cmdp_core.studies.parallel import parallel_map
+from cmdp_core.viz.drafts import show_draft
+from cmdp_lab.web import idle
 from cmdp_lab.web.jobs import Jobs
 
 LIGHT, HEAVY = SAMPLER.values(), SAMPLER.values(episodes=100_000)
@@ -29,6 +31,7 @@ class Gate:
     def scene(self, settings):
         self.calls += 1
         if settings.episodes == HEAVY["episodes"]:
+            show_draft(SAMPLER.draw("steep"))
             parallel_map(self.work, range(2))
         return SAMPLER.scene(settings)
 
@@ -94,3 +97,48 @@ def test_a_message_and_an_error_reach_the_watcher():
         with pytest.raises(ValueError, match="No such river"):
             job.result()
         assert job.status == "Compiling."
+
+
+def test_a_visitor_who_was_sent_a_draft_keeps_its_job_going_until_they_move_on():
+    jobs, gate = Jobs(), Gate()
+    with jobs.watching(gate.topic, HEAVY, "Ada") as job:
+        draft = job.newer_than("", 20)
+        job.followers.add("Ada")
+    assert job.newer_than(draft.id, 0.05) is draft
+    compute(jobs, gate.topic, LIGHT)  # someone else
+    assert jobs.named(job.name) is job
+    assert not job.done.is_set()
+    with jobs.watching(gate.topic, LIGHT, "Ada"):
+        assert job.done.wait(20)
+    assert jobs.named(job.name) is None
+    assert job.newer_than(draft.id, 20) is None
+
+
+def test_the_scene_follows_its_draft():
+    jobs, gate = Jobs(), Gate()
+    with jobs.watching(gate.topic, HEAVY) as job:
+        draft = job.newer_than("", 20)
+        gate.open.set()
+        assert job.newer_than(draft.id, 20).id == SAMPLER.draw(**HEAVY).id != draft.id
+
+
+@pytest.mark.parametrize("ended_by", ["a request", "the need to compile"])
+def test_looking_ahead_gives_way(ended_by, monkeypatch):
+    monkeypatch.setattr(idle, "PAUSE_SECONDS", 0)
+    jobs, gate, reached = Jobs(), Gate(), []
+
+    def ahead(_):
+        reached.append("the start")
+        announce("Compiling.") if ended_by == "the need to compile" else gate.work(None)
+        reached.append("the end")
+
+    topic = replace(SAMPLER, ahead=ahead)
+    with jobs.watching(topic, LIGHT) as job:
+        thread = idle.look_ahead(jobs, job, topic, LIGHT)
+        job.result()
+    if ended_by == "a request":
+        assert gate.entered.wait(20)
+        compute(jobs, topic, LIGHT)
+    thread.join(20)
+    assert not thread.is_alive()
+    assert reached == ["the start"]

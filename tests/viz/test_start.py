@@ -5,6 +5,7 @@ import cmdp_core as cc
 from cmdp_core.viz.pictures.confidence import SetFrames, feasible_set, set_panel
 from cmdp_core.viz.scene import Scene
 from cmdp_core.viz.still import still
+from cmdp_core.viz.topic import Settings
 from cmdp_lab.pages.start import TOPIC
 
 
@@ -35,6 +36,46 @@ def test_the_pictures_show_the_librarys_own_numbers():
     bound = cc.regret_lower_bound(episodes=500, **sizes)
     x, y = drawn(scene, 3, "lower bound")
     np.testing.assert_allclose(y, bound[x.astype(int) - 1])
+
+
+def test_the_quick_pictures_come_first_just_as_they_will_stay():
+    drafts = []
+    scene = TOPIC.draw_with_drafts(TOPIC.values(episodes=50), drafts.append)
+    assert [sum(panel.awaited for panel in each.panels) for each in [*drafts, scene]] == [2, 1, 0]
+    for draft in drafts:
+        assert (draft.frames, draft.settings) == (scene.frames, scene.settings)
+        for early, final in zip(draft.panels, scene.panels, strict=True):
+            assert early.title == final.title
+            assert early.awaited or early.traces is final.traces
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        ({"link": "logit"}, [2]),
+        ({"horizon": 3}, [2]),
+        ({"confidence_set": "paper"}, [2]),
+        ({"dim": 3}, []),
+        ({"seed": 1}, []),
+    ],
+)
+def test_a_picture_is_made_anew_only_if_its_own_settings_change(change, kept):
+    before, after = TOPIC.draw(episodes=50), TOPIC.draw(episodes=50, **change)
+    assert [i for i in range(4) if before.panels[i].traces is after.panels[i].traces] == kept
+
+
+def test_after_looking_ahead_a_step_needs_no_run_and_a_jump_has_three_pictures(monkeypatch):
+    values = TOPIC.values(episodes=20, seed=77)
+    TOPIC.ahead(Settings(**values))
+    for name in "simulate", "family_regret", "MGRExperiment":
+        monkeypatch.setattr(f"cmdp_lab.pages.start.{name}", None)
+    for step in {"link": "logit"}, {"dim": 1}, {"dim": 3}, {"horizon": 4}, {"horizon": 6}:
+        assert not TOPIC.draw(**values | step).non_finite()
+    for jump in {"dim": 8}, {"horizon": 10}:
+        drafts = []
+        with pytest.raises(TypeError, match="not callable"):
+            TOPIC.draw_with_drafts(values | jump, drafts.append)
+        assert [panel.awaited for panel in drafts[-1].panels] == [False, False, False, True]
 
 
 def captions_hold(seed):

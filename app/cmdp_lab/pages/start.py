@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,9 @@ from cmdp_core.contextual.instances import river
 from cmdp_core.contextual.run import ContextualRun
 from cmdp_core.numerics.arrays import Ints
 from cmdp_core.runs.learners import Uniform
-from cmdp_core.runs.simulate import simulate
+from cmdp_core.runs.simulate import frame_schedule, simulate
 from cmdp_core.studies.averages import family_regret, mean_band
+from cmdp_core.viz.drafts import show_draft
 from cmdp_core.viz.panel import Panel
 from cmdp_core.viz.pictures.confidence import run_set_panel
 from cmdp_core.viz.pictures.optimism import q_panel
@@ -30,25 +33,88 @@ from cmdp_lab.pages.shared.costs import LINK_COSTS
 
 MGR_DRAWS = 2000
 FAMILY_DRAWS = 12
+RUNS = 2 * FAMILY_DRAWS + 2
+FRAMES = 100
+RUN_AHEAD_SECONDS, SCENE_AHEAD_SECONDS = 0.25, 2.0
+"""The most that a run, and a whole scene, may cost if they are made before they are asked for."""
+
+
+class Task(NamedTuple):
+    """The settings that say what is played, whoever plays it."""
+
+    link: str
+    dim: int
+    horizon: int
+    episodes: int
+    seed: int
+
+    @property
+    def marks(self) -> Ints:
+        """The episodes that the frames show."""
+        return frame_schedule(self.episodes, FRAMES)
+
+
+def _task(s: Settings) -> Task:
+    return Task(s.link, s.dim, s.horizon, s.episodes, s.seed)
+
+
+TITLES = {
+    "ellipsoids": "Confidence set for a chance",
+    "optimism": "Optimism about each action",
+    "mgr": "Inverting a matrix by simulation",
+    "regret": "Regret: reward lost so far",
+}
+"""Each panel, by the page that it leads to."""
 
 
 def scene(s: Settings) -> Scene:
-    learner = GLORL(confidence_set=s.confidence_set)
-    env = river(s.link, n_states=min(3, s.horizon), dim=s.dim, horizon=s.horizon)
-    run = simulate(env, learner, episodes=s.episodes, seed=s.seed)
-    assert run.frames is not None
-    marks = run.frames.episodes
-    panels = {
-        "ellipsoids": _confidence_set(s, run),
-        "optimism": _optimism(s, run),
-        "mgr": _mgr(s, len(marks)),
-        "regret": _regret(s, learner, marks),
-    }
-    linked = [replace(panel, leads_to=page) for page, panel in panels.items()]
-    return Scene(linked, clock("Episode", marks))
+    """The quickest pictures come first. Each is kept under just the settings that it depends on."""
+    task = _task(s)
+    ready = dict(_on_the_river(task, s.confidence_set))
+    show_draft(_arranged(ready, task))
+    ready["mgr"] = _mgr(s.dim, s.seed, len(task.marks))
+    show_draft(_arranged(ready, task))
+    ready["regret"] = _regret(task, s.confidence_set)
+    return _arranged(ready, task)
 
 
-def _confidence_set(s: Settings, run: ContextualRun) -> Panel:
+def ahead(s: Settings) -> None:
+    """Keep the quick pictures for every move of link, dimension or horizon; all, for one step."""
+    changes: list[dict[str, Any]] = [{"link": link} for link in LINK.options]
+    for slider in DIM, HORIZON:
+        changes += [{slider.key: to} for to in range(int(slider.low), int(slider.high) + 1)]
+
+    def steps(to: Settings) -> int:
+        return (to.link != s.link) + abs(to.dim - s.dim) + abs(to.horizon - s.horizon)
+
+    moves = sorted((Settings(**vars(s) | change) for change in changes), key=steps)
+    for move in moves:
+        if cost(move).seconds / RUNS <= RUN_AHEAD_SECONDS:
+            _on_the_river(_task(move), s.confidence_set)
+            _mgr(move.dim, s.seed, len(_task(move).marks))
+    for move in moves:
+        if steps(move) == 1 and cost(move).seconds <= SCENE_AHEAD_SECONDS:
+            _regret(_task(move), s.confidence_set)
+
+
+def _arranged(ready: dict[str, Panel], task: Task) -> Scene:
+    awaited = Panel("", [], awaited=True)
+    panels = [
+        replace(ready.get(page, awaited), title=title, leads_to=page)
+        for page, title in TITLES.items()
+    ]
+    return Scene(panels, clock("Episode", task.marks))
+
+
+@lru_cache(maxsize=64)
+def _on_the_river(task: Task, confidence_set: str) -> dict[str, Panel]:
+    env = river(task.link, n_states=min(3, task.horizon), dim=task.dim, horizon=task.horizon)
+    learner = GLORL(confidence_set=confidence_set)
+    run = simulate(env, learner, episodes=task.episodes, seed=task.seed, frames=FRAMES)
+    return {"ellipsoids": _confidence_set(task, run), "optimism": _optimism(confidence_set, run)}
+
+
+def _confidence_set(task: Task, run: ContextualRun) -> Panel:
     """The row of W for one state back. Its log-odds are against staying at the far bank."""
     last, types = run.env.n_states - 1, run.env.context_names
     about = (
@@ -56,49 +122,52 @@ def _confidence_set(s: Settings, run: ContextualRun) -> Panel:
         "stroke 1 sweep it back from the far bank?"
     )
     panel = run_set_panel(run, state=last, action=1, row=last - 1, about=about)
-    weight = "chance" if s.link == "linear" else "log-odds"
+    weight = "chance" if task.link == "linear" else "log-odds"
     x, y = (
-        replace(axis, title=f"{weight}, context {types[j]}") if j < s.dim else axis
+        replace(axis, title=f"{weight}, context {types[j]}") if j < task.dim else axis
         for j, axis in enumerate([panel.x, panel.y])
     )
-    return replace(panel, title="Confidence set for a chance", x=x, y=y)
+    return replace(panel, x=x, y=y)
 
 
-def _optimism(s: Settings, run: ContextualRun) -> Panel:
+def _optimism(confidence_set: str, run: ContextualRun) -> Panel:
     about = (
         "GL-ORL's hopeful guess Q̃ at what each of its three actions will earn, and the truth Q*, "
         "from state 1 in one context."
     )
-    panel = q_panel(run, state=1, unclipped=s.confidence_set == "paper", about=about)
-    return replace(panel, title="Optimism about each action")
+    return q_panel(run, state=1, unclipped=confidence_set == "paper", about=about)
 
 
-def _mgr(s: Settings, n_frames: int) -> Panel:
-    env = invest(dim=s.dim, horizon=s.horizon, blur=0.75)
-    draws = MGRExperiment(env).draws(MGR_DRAWS, seed=s.seed)
+@lru_cache(maxsize=16)
+def _mgr(dim: int, seed: int, n_frames: int) -> Panel:
+    """Σ is that of the first step, which is the same at any horizon."""
+    env = invest(dim=dim, blur=0.75)
+    draws = MGRExperiment(env).draws(MGR_DRAWS, seed=seed)
     counts = np.geomspace(1, MGR_DRAWS, n_frames).round().astype(np.int64)
-    drawn = "Here it is 1×1" if s.dim == 1 else "A matrix turns a circle into the ellipse drawn"
+    drawn = "Here it is 1×1" if dim == 1 else "A matrix turns a circle into the ellipse drawn"
     about = f"LinExp3, another learner, uses an inverse to give rare actions more weight. {drawn}."
-    panel = mgr_panel(draws, np.linalg.inv(env.covariances()[0, 0]), counts, about=about)
-    return replace(panel, title="Inverting a matrix by simulation")
+    return mgr_panel(draws, np.linalg.inv(env.covariances()[0, 0]), counts, about=about)
 
 
-def _regret(s: Settings, learner: GLORL, marks: Ints) -> Panel:
-    gap = min(0.4, 0.2 * math.sqrt(s.dim / 2))
-    sizes = {"n_states": 3, "n_actions": 3, "dim": s.dim, "horizon": s.horizon, "gap": gap}
-    episodes = episodes_to_draw(s.episodes, marks)
+@lru_cache(maxsize=64)
+def _regret(task: Task, confidence_set: str) -> Panel:
+    marks = task.marks
+    gap = min(0.4, 0.2 * math.sqrt(task.dim / 2))
+    sizes: dict[str, Any] = {"n_states": 3, "n_actions": 3, "gap": gap}
+    sizes |= {"dim": task.dim, "horizon": task.horizon}
+    episodes = episodes_to_draw(task.episodes, marks)
     blocks = family_regret(
-        hard_family(s.link, draws=FAMILY_DRAWS, seed=s.seed, **sizes),
-        [Uniform(), learner, PosteriorSampling()],
-        episodes=s.episodes,
-        seed=s.seed,
+        hard_family(task.link, draws=FAMILY_DRAWS, seed=task.seed, **sizes),
+        [Uniform(), GLORL(confidence_set=confidence_set), PosteriorSampling()],
+        episodes=task.episodes,
+        seed=task.seed,
         measure=lambda run: run.regret[episodes - 1],
     )
     uniform, glorl, sampler = map(mean_band, blocks)
-    bound = regret_lower_bound(episodes=s.episodes, **sizes)[episodes - 1]
+    bound = regret_lower_bound(episodes=task.episodes, **sizes)[episodes - 1]
     curves = [
         Curve(uniform.mean, "uniform", "random play"),
-        Curve(glorl.mean, s.confidence_set, "GL-ORL", (glorl.low, glorl.high)),
+        Curve(glorl.mean, confidence_set, "GL-ORL", (glorl.low, glorl.high)),
         Curve(sampler.mean, "sampling", "a rival, heuristic"),
         Curve(bound, "bound", "lower bound"),
     ]
@@ -111,7 +180,7 @@ def _regret(s: Settings, learner: GLORL, marks: Ints) -> Panel:
         f"The mean over {FAMILY_DRAWS} tasks built to be hard: the hard family. The rival, "
         "posterior sampling, has no guarantee here."
     )
-    title, y_title = "Regret: reward lost so far", "loss against best play"
+    title, y_title = TITLES["regret"], "loss against best play"
     return regret_panel(
         curves, episodes, marks, title=title, y_title=y_title, about=about, says=says
     )
@@ -120,8 +189,7 @@ def _regret(s: Settings, learner: GLORL, marks: Ints) -> Panel:
 def cost(s: Settings) -> Cost:
     microseconds = LINK_COSTS[s.link].step * (1 + s.dim / 5) * (s.horizon + 3)
     microseconds *= 1.4 if s.confidence_set == "paper" else 1.0
-    runs = 2 * FAMILY_DRAWS + 2
-    return Cost(1e-6 * microseconds * runs * s.episodes, "the episodes, under More")
+    return Cost(1e-6 * microseconds * RUNS * s.episodes, "the episodes, under More")
 
 
 MATHEMATICS = r"""
@@ -219,6 +287,7 @@ TOPIC = Topic(
     ],
     scene=scene,
     cost=cost,
+    ahead=ahead,
     mathematics=MATHEMATICS,
     intro="Like a doctor with one patient after another, a learner must find by trial the best "
     "actions for each case, or context. The aim is to lose as little reward as possible while it "

@@ -1,6 +1,8 @@
 """Compute scenes for many visitors: each once, none past the limit, and none that nobody awaits."""
 
+import secrets
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -36,11 +38,30 @@ class Job:
     """One scene being computed on its own thread."""
 
     def __init__(self) -> None:
-        self.done = threading.Event()
+        self.name, self._began = secrets.token_hex(8), time.monotonic()
+        self.done, self._news = threading.Event(), threading.Condition()
         self.fraction, self.status = 0.0, "Waiting for other visitors' runs."
         self.watchers, self.abandoned = 0, False
+        self.followers: set[str] = set()  # visitors who were sent a draft, and await the rest
+        self.draft: Scene | None = None
         self.scene: Scene | None = None
         self.error: Exception | None = None
+
+    @property
+    def report(self) -> str:
+        return f"{self.status} ({time.monotonic() - self._began:.0f} s)"
+
+    @property
+    def is_wanted(self) -> bool:
+        return bool(self.watchers or (self.followers and not self.done.is_set()))
+
+    def newer_than(self, shown: str, seconds: float) -> Scene | None:
+        """The scene or its last draft, after waiting a while for one whose id is not ``shown``."""
+        with self._news:
+            self._news.wait_for(
+                lambda: self.done.is_set() or (self.draft and self.draft.id != shown), seconds
+            )
+            return self.scene or self.draft
 
     def result(self) -> Scene:
         self.done.wait()
@@ -55,7 +76,7 @@ class Job:
             try:
                 self._report(0.0)
                 with listening(Listener(self._report, self._announce)):
-                    scene = topic.draw(**values)
+                    scene = topic.draw_with_drafts(values, self._offer)
                 _ = scene.id  # encodes it, here and once
                 self.scene = scene
             finally:
@@ -65,7 +86,15 @@ class Job:
         except Exception as error:
             self.error = error
         finally:
-            self.done.set()
+            with self._news:
+                self.draft = None
+                self.done.set()
+                self._news.notify_all()
+
+    def _offer(self, draft: Scene) -> None:
+        with self._news:
+            self.draft = draft
+            self._news.notify_all()
 
     def _report(self, fraction: float) -> None:
         self._stop_if_abandoned()
@@ -86,14 +115,25 @@ class Jobs:
         self._jobs: OrderedDict[tuple[str, str], Job] = OrderedDict()
         self._cache_bytes, self._lock = cache_bytes, threading.Lock()
         self._light, self._heavy = threading.Semaphore(LIGHT_AT_ONCE), threading.Semaphore(1)
+        self.next_request = threading.Event()  # each request sets it, and leaves a new one
+
+    @property
+    def are_busy(self) -> bool:
+        with self._lock:
+            return not all(job.done.is_set() for job in self._jobs.values())
 
     @contextmanager
-    def watching(self, topic: Topic, values: Values) -> Iterator[Job]:
-        """The job for these settings. It is abandoned when its last watcher leaves early."""
+    def watching(self, topic: Topic, values: Values, visitor: str = "") -> Iterator[Job]:
+        """The job for these settings. It is abandoned when its last watcher leaves early.
+
+        A ``visitor`` among its ``followers`` keeps it going, until they come to watch another.
+        """
         cost = topic.cost(Settings(**values))
         refuse_long(cost)
         key = (topic.key, topic.query_string(values))
         with self._lock:
+            self.next_request.set()
+            self.next_request = threading.Event()
             if key not in self._jobs:
                 self._jobs[key] = Job()
                 work = (topic, values, self._heavy if cost.seconds > HEAVY_SECONDS else self._light)
@@ -101,21 +141,27 @@ class Jobs:
             job = self._jobs[key]
             job.watchers += 1
             self._jobs.move_to_end(key)
+            for other in self._jobs.values():
+                other.followers.discard(visitor)
+            self._drop_unwanted()
         try:
             yield job
         finally:
             with self._lock:
                 job.watchers -= 1
-                if not job.watchers and job.scene is None:
-                    job.abandoned = True
-                    del self._jobs[key]
-                self._evict()
+                self._drop_unwanted()
 
-    def _evict(self) -> None:
+    def named(self, name: str) -> Job | None:
+        with self._lock:
+            return next((job for job in self._jobs.values() if job.name == name), None)
+
+    def _drop_unwanted(self) -> None:
+        """Those with no scene, and those whose scenes overflow the cache."""
         kept = 0
         for key, job in reversed(list(self._jobs.items())):
             kept += len(job.scene.json) if job.scene else 0
-            if kept > self._cache_bytes and not job.watchers:
+            if not job.is_wanted and (job.scene is None or kept > self._cache_bytes):
+                job.abandoned = True
                 del self._jobs[key]
 
 

@@ -1,7 +1,6 @@
 """Draw a topic as a Streamlit page."""
 
 import json
-import time
 from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qsl, quote
@@ -11,12 +10,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from cmdp_core.viz import player
 from cmdp_core.viz.scene import Scene
-from cmdp_core.viz.topic import Topic, Values
+from cmdp_core.viz.topic import Topic
 from cmdp_lab.course import shelf
 from cmdp_lab.course.lecture import PLACE
 from cmdp_lab.pages import MENU, links_from, load
-from cmdp_lab.web import controls, reruns, routes
-from cmdp_lab.web.jobs import JOBS
+from cmdp_lab.web import controls, following, idle, reruns, routes
+from cmdp_lab.web.jobs import JOBS, Job
 from cmdp_lab.web.visitor import Visitor
 
 QUIET_SECONDS = 0.4
@@ -48,6 +47,7 @@ def show(topic: Topic) -> None:
         on_open_change=partial(_on_trigger, topic, visitor, "open"),
         on_page_change=lambda: None,
         on_lecture_change=lambda: None,
+        on_again_change=lambda: None,
     )
     if sent.get("page") in MENU:
         st.switch_page(page_of(sent["page"]))
@@ -69,15 +69,17 @@ def _picture(topic: Topic, visitor: Visitor) -> None:
     status, refusal = st.container(key="cmdp-status").empty(), st.empty()
     picture = None
     try:
-        scene = _wait_for(topic, visitor.values, status)
+        job, scene = _wait_for(topic, visitor, status)
     except ValueError as error:
         if visitor.fall_back(topic):
             st.rerun()
         status.empty()
         refusal.container(key="cmdp-refusal").text("\n".join([*visitor.notices, str(error)]))
     else:
+        idle.look_ahead(JOBS, job, topic, visitor.values)
         files = routes.download_urls(topic, visitor.values)
-        picture = topic.message(scene, visitor.values) | {
+        picture = topic.message(scene, visitor.values) | following.progress_of(job, scene)
+        picture |= {
             "notices": visitor.notices,
             "files": files,
             "links": links_from(topic, routes.page_urls(), routes.lesson_url(topic)),
@@ -134,16 +136,17 @@ def _header(topic: Topic, visitor: Visitor) -> None:
         controls.new_seed(topic, visitor)
 
 
-def _wait_for(topic: Topic, values: Values, status: DeltaGenerator) -> Scene:
-    """When the visitor moves a control, Streamlit raises from ``status.progress``."""
-    began = time.monotonic()
-    with JOBS.watching(topic, values) as job:
-        if not job.done.wait(QUIET_SECONDS):
-            while not job.done.is_set():
-                status.progress(job.fraction, f"{job.status} ({time.monotonic() - began:.0f} s)")
-                job.done.wait(0.15)
-            status.empty()
-        return job.result()
+def _wait_for(topic: Topic, visitor: Visitor, status: DeltaGenerator) -> tuple[Job, Scene]:
+    """The scene, or a draft. When a control moves, Streamlit raises from ``status.progress``."""
+    with JOBS.watching(topic, visitor.values, visitor.session) as job:
+        scene = job.newer_than("", QUIET_SECONDS)
+        while not scene and not job.done.is_set():
+            status.progress(job.fraction, job.report)
+            scene = job.newer_than("", 0.15)
+            if scene or job.done.is_set():
+                status.empty()
+        job.followers.add(visitor.session)
+        return job, scene or job.result()
 
 
 def _on_trigger(topic: Topic, visitor: Visitor, name: str) -> None:

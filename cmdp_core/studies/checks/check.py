@@ -1,7 +1,6 @@
 """A check is a claim with an experiment. Running it gives a ``Result``."""
 
 import inspect
-from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -82,15 +81,23 @@ def run_function(function: Callable[..., Any], settings: dict[str, Any]) -> Resu
     return Result(check, used, evidence)
 
 
-def run_all(checks: Sequence[Check], *, seed: int = 0) -> list[Result]:
-    """Run ``checks`` at their defaults, in parallel."""
+def run_all(
+    checks: Sequence[Check], *, seed: int = 0, on_result: Callable[[Result], object] | None = None
+) -> list[Result]:
+    """Run ``checks`` at their defaults, in parallel. ``on_result`` hears of each as it ends."""
     alike: dict[str, list[Check]] = {}  # checks on one setup take turns, and can share its runs
-    for each in sorted(checks, key=lambda each: -each.seconds):
+    quick = [each for each in checks if each.seconds <= 0.1]  # first, to have something to show
+    slow = sorted((each for each in checks if each.seconds > 0.1), key=lambda each: -each.seconds)
+    for each in quick + slow:
         alike.setdefault(repr(each.setup()), []).append(each)
+    results: dict[str, Result] = {}
 
-    def run(group: list[Check]) -> dict[str, Result]:
+    def run(group: list[Check]) -> None:
         setup = group[0].setup(seed=seed)
-        return {each.key: each.run(setup) for each in group}
+        for each in group:
+            results[each.key] = each.run(setup)
+            if on_result:
+                on_result(results[each.key])
 
-    results = ChainMap(*parallel_map(run, alike.values(), label="Checks"))
+    parallel_map(run, alike.values(), label="Checks")
     return [results[each.key] for each in checks]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
+import scipy  # it imports scipy.optimize, which is slow, only on first use
 
 from cmdp_core.contextual.glorl import GLORL
 from cmdp_core.contextual.problem import Problem
@@ -79,7 +79,11 @@ class TheoremA:
             k = np.exp([log_k])
             return math.log(self.beforehand(k)[0] / (self.problem.horizon * k[0]))
 
-        return math.exp(brentq(excess, 0, 300)) if excess(0) > 0 > excess(300) else math.nan
+        return (
+            math.exp(scipy.optimize.brentq(excess, 0, 300))
+            if excess(0) > 0 > excess(300)
+            else math.nan
+        )
 
     def _tight_radii(self, k: Floats) -> tuple[Floats, Floats]:
         p, lam, log_det = self.problem, self.learner.regularizer, self.log_det_bound(k, 1)

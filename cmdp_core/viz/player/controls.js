@@ -88,7 +88,8 @@ class ShareMenu {
     this.link = new Copier("Copy link", 3);
     this.entry = new Copier("Copy lecture step", 3);
     this.python = new Copier("Copy Python", 5);
-    const row = [element("span", {}, "Download"), picture("PNG", toPng), picture("SVG", toSvg), ...this.files];
+    this.pictures = [picture("PNG", toPng), picture("SVG", toSvg)];
+    const row = [element("span", {}, "Download"), ...this.pictures, ...this.files];
     const parts = [element("div", {}, ...row), this.link.node, this.entry.node, this.python.node];
     this.node = element("div", { className: "cmdp-menu", hidden: true }, ...parts);
     this.button = button("Share", () => this.show(this.node.hidden), { ariaExpanded: false });
@@ -104,6 +105,7 @@ class ShareMenu {
   draw() {
     if (this.node.hidden) return;
     const { message } = this.player;
+    for (const picture of this.pictures) picture.disabled = Boolean(message.draft);
     for (const file of this.files) {
       Object.assign(file, { hidden: !message.files, href: message.files?.[file.textContent] ?? "" });
     }

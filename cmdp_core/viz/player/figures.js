@@ -34,6 +34,13 @@ function moves(node) {
   return Boolean(node.$each || node.$upto) || Object.values(node).some(moves);
 }
 
+function isSame(one, other) {
+  if (!one || !other || typeof one !== "object") return Object.is(one, other);
+  if (ArrayBuffer.isView(one)) return one.length === other.length && one.every((x, i) => Object.is(x, other[i]));
+  const keys = Object.keys(one);
+  return keys.length === Object.keys(other).length && keys.every((key) => isSame(one[key], other[key]));
+}
+
 /** The type and colours that the host gives `root`. Light text means a dark theme. */
 function lookOf(root, hues, thick) {
   const { color, fontSize, fontFamily } = getComputedStyle(root);

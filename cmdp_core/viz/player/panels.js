@@ -21,10 +21,16 @@ class Sentence {
   }
 }
 
+function hasSameRows(one, other) {
+  const outline = ({ columns, rows, opens }) => [columns, rows.map(([name]) => name), opens.length];
+  return one && other && isSame(outline(one), outline(other));
+}
+
 class PanelView {
   title = element("div", { className: "cmdp-title", role: "heading", ariaLevel: "2" });
   about = element("p", { className: "cmdp-about" });
   badge = element("span", { className: "cmdp-badge" });
+  status = element("p", { className: "cmdp-status" });
   plot = element("div", { className: "cmdp-plot" });
   table = element("div", { className: "cmdp-table" });
   listing = new ListingView();
@@ -40,7 +46,7 @@ class PanelView {
     const head = element("div", { className: "cmdp-head" }, this.title, this.resize);
     head.onclick = () => this.resize.hidden || player.enlarge(player.enlarged ? null : this);
     const plots = element("div", { className: "cmdp-plots" }, this.plot, this.table, this.listing.node);
-    const picture = element("div", { className: "cmdp-picture" }, plots, this.badge);
+    const picture = element("div", { className: "cmdp-picture" }, plots, this.badge, this.status);
     const words = element("div", {}, this.says.node, this.pinnedSays.node, this.more);
     const parts = [head, this.about, picture, this.legend, words];
     this.node = element("section", { className: "cmdp-panel" }, ...parts);
@@ -48,17 +54,23 @@ class PanelView {
     this.observer.observe(plots);
   }
 
+  /** An awaited panel leaves the last one standing, so that a short wait does not flicker. */
   load(panel, pinned) {
-    Object.assign(this, { panel, pinned: pinned?.overlays && pinned, drawn: null });
+    this.awaited = this.node.ariaBusy = Boolean(panel.awaited);
+    if (this.awaited && panel.title === this.panel?.title) return;
+    if (!pinned && !this.twin && isSame(panel, this.panel)) return;
+    const before = this.panel?.table;
+    Object.assign(this, { panel, twin: pinned, pinned: pinned?.overlays && pinned, drawn: null });
     this.moves = moves([panel.data, panel.layout, this.pinned]);
     write(this.title, panel.title);
-    write(this.about, panel.about);
+    write(this.about, [this.onOpen && panel.invitation, panel.about].filter(Boolean).join(" "));
     this.says.load(panel.says);
     this.pinnedSays.load(pinned?.says);
     this.pinnedSays.node.hidden = !pinned?.says;
     this.plot.hidden = !panel.data;
     this.table.hidden = !panel.table;
-    this.table.replaceChildren(panel.table ? this.tableOf(panel.table) : "");
+    if (hasSameRows(before, panel.table)) this.refill(panel.table);
+    else this.table.replaceChildren(panel.table ? this.tableOf(panel.table) : "");
     this.listing.load(panel.listing);
     this.legend.replaceChildren();
     this.legendLook = null;
@@ -80,7 +92,7 @@ class PanelView {
     const row = (cells, i) => {
       const texts = cells.map((text) => write(element("span"), text));
       if (opens[i] && this.onOpen) {
-        texts[0] = element("button", { onclick: () => this.onOpen(opens[i]) }, texts[0]);
+        texts[0] = element("button", { onclick: () => this.onOpen(this.panel.table.opens[i]) }, texts[0]);
       }
       return element("tr", {}, ...texts.map((text) => element("td", {}, text)));
     };
@@ -88,8 +100,15 @@ class PanelView {
     return element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows.map(row)));
   }
 
+  /** Rewrite the cells where they stand, so that a click under way and the focus are kept. */
+  refill({ rows }) {
+    const [texts, cells] = [rows.flat(), this.table.querySelectorAll("td span")];
+    cells.forEach((cell, i) => write(cell, texts[i]));
+  }
+
   /** Everything that affects the layout. All panels do this before any is measured. */
   prepare(frame, look) {
+    if (this.awaited) return;
     this.says.draw(frame);
     this.pinnedSays.draw(frame);
     write(this.badge, resolve(this.panel.badge, frame, look));
@@ -102,6 +121,7 @@ class PanelView {
   }
 
   async draw(frame, look) {
+    if (this.awaited) return;
     this.listing.draw(frame);
     const box = [look.key, this.plot.clientWidth, this.plot.clientHeight].join();
     if (!this.panel.data || !this.plot.clientWidth) return;

@@ -5,9 +5,11 @@
 //
 // A message's `cue`, { id, frame }, starts it afresh whenever the id is new. Otherwise a new
 // scene takes over at the old one's place. `around` finds the element that holds its controls.
+// A message with `draft`, { status }, will be followed by a fuller one.
 // In a `lecture`, { label, previous, next, frame }, those two are addresses, unless the host has `onLecture`.
 
 const SECONDS_AT_END = 4;
+const QUIET_MS = 400; // for this long a draft stands still, and leaves the processor to the rest
 const NARROWEST_PANEL = 240;
 
 class Player {
@@ -89,10 +91,14 @@ class Player {
     if (!message) return void delete this.root.dataset.scene;
     const old = this.message;
     this.message = message;
+    const continues = old?.draft && old.settings === message.settings;
+    if (message.draft && !continues) this.draftedAt = performance.now();
     if (message.id !== old?.id) {
       const place = this.scene && (this.last ? this.frame / this.last : 0);
       const wasStill = this.scene && !this.last;
+      const pinsDraft = continues && this.pinned === this.scene;
       this.scene = parseScene(message.scene);
+      if (pinsDraft) this.pinned = this.scene;
       this.position = Math.round((place ?? 0) * this.last);
       if (wasStill) this.start();
       this.load();
@@ -102,6 +108,7 @@ class Player {
     this.buttons.load(this.scene.buttons, message.id !== old?.id && message.cue?.id === old?.cue?.id);
     const link = (key) => linkTo(message.links?.[key], this.host);
     this.links.replaceChildren(link("lesson"), link("next"));
+    for (const view of this.views) view.status.textContent = view.awaited ? message.draft.status : "";
     for (const view of this.views) view.more.replaceChildren(link(view.panel.leadsTo));
     write(this.intro, message.intro);
     const notices = [...(message.notices ?? []), ...this.scene.notices];
@@ -234,7 +241,8 @@ class Player {
 
   advance(seconds) {
     const before = this.frame;
-    if (this.root.dataset.scene !== this.message.id) return; // first show where it starts
+    if (this.drawnId !== this.message.id) return; // first show where it starts
+    if (this.message.draft && performance.now() - this.draftedAt < QUIET_MS) return;
     if (this.host.busy?.()) return; // leave the processor to the scene that is coming
     if (before < this.last) {
       const frames = seconds * this.scene.rate * this.bar.speed.value;
@@ -285,7 +293,10 @@ class Player {
     this.glossary.mark();
     await Promise.all(views.map((view) => view.draw(frame, this.look)));
     this.host.onDrawn?.();
-    if (!this.root.hidden) Object.assign(this.root.dataset, { scene: message.id, frame, playing });
+    this.drawnId = message.id;
+    if (this.root.hidden) return;
+    delete this.root.dataset.draft;
+    Object.assign(this.root.dataset, { [message.draft ? "draft" : "scene"]: message.id, frame, playing });
   }
 
   destroy() {

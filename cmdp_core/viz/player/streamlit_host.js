@@ -6,6 +6,7 @@
 // after Back, or when the server has forgotten this visitor.
 
 const WRITE_EVERY_MS = 120; // Safari allows 100 changes of address in ten seconds
+const RETRY_MS = 500;
 
 /** What both mounts share, for as long as the tab is open. */
 const tab = (window.cmdpLabTab ??= openTab());
@@ -136,5 +137,16 @@ function show(parent, { picture, lecture, query, cue }) {
       send("open", settings);
     },
   });
-  tab.player.show(picture && { ...picture, query, cue }, lecture);
+  follow(tab.player, picture && { ...picture, query, cue }, lecture);
+}
+
+/** Show `message`, and if it is a draft each newer one, until the player is given another. */
+async function follow(player, message, lecture) {
+  player.show(message, lecture);
+  if (!message?.draft) return;
+  const news = await fetch(message.draft.next).then((answer) => answer.json()).catch(() => null);
+  if (!news) await new Promise((done) => setTimeout(done, RETRY_MS));
+  if (player.message !== message || player.root.hidden || !player.root.isConnected) return;
+  if (news) follow(player, { ...message, ...news }, lecture);
+  else send("again", true);
 }

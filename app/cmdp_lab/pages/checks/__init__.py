@@ -3,7 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from cmdp_core.studies.checks.check import Check, run_all
+from cmdp_core.studies.checks.check import Check, Result, run_all
+from cmdp_core.viz.drafts import show_draft
 from cmdp_core.viz.panel import Table
 from cmdp_core.viz.pictures.checks import check_plot
 from cmdp_core.viz.scene import Scene
@@ -111,26 +112,45 @@ def _given(check: Check, s: Settings) -> dict[str, Any]:
     return given
 
 
-@lru_cache(maxsize=16)  # the controls of single checks stay in the link, and do not affect the list
+@lru_cache(maxsize=16)
+def _found(seed: int) -> dict[str, Result]:
+    """The list's results so far. They outlast a visit to one claim, and its controls."""
+    return {}
+
+
 def _list(seed: int) -> Scene:
-    results = run_all(list(QUICK.values()), seed=seed)
-    unrun = [
-        [
-            check.title,
-            check.source,
-            "too long to run here",
-            f"In a terminal: cmdp-lab check {check.key}",
-        ]
-        for check in CHECKS.values()
+    found = _found(seed)
+    opens = [_opening(check, seed) for check in QUICK.values()]
+
+    def enter(result: Result) -> None:
+        found[result.check.key] = result
+        show_draft(_table(dict(found), opens))
+
+    show_draft(_table(dict(found), opens))
+    run_all([check for key, check in QUICK.items() if key not in found], seed=seed, on_result=enter)
+    return _table(found, opens)
+
+
+def _table(found: dict[str, Result], opens: list[dict[str, Any]]) -> Scene:
+    rows = [
+        row_of(found[key]) if key in found else [check.title, check.source, "testing…", ""]
+        for key, check in QUICK.items()
+    ]
+    rows += [
+        [check.title, check.source, "too long to run here", f"In a terminal: cmdp-lab check {key}"]
+        for key, check in CHECKS.items()
         if check.long
     ]
+    is_whole = len(found) == len(QUICK)
+    outcome = tally(list(found.values())) if is_whole else f"Tested so far: {len(found)}"
     table = Table(
-        f"{len(results)} claims, each tested on this computer",
+        f"{len(QUICK)} claims, each tested by computation",
         COLUMNS,
-        [*map(row_of, results), *unrun],
-        about="Choose a claim to see its statement, its picture and its controls. Scroll for more.",
-        says=f"{tally(results)}. A simulation is evidence, not proof.",
-        opens=[_opening(result.check, seed) for result in results],
+        rows,
+        invitation="Choose a claim to see its statement, its picture and its controls.",
+        about="Scroll for more.",
+        says=f"{outcome}. A simulation is evidence, not proof.",
+        opens=opens,
     )
     return Scene([table])
 
