@@ -158,14 +158,13 @@ class Scene:
         return f"<Scene of {len(self.frames)} frames: {titles}>"
 
     def _check_lengths(self, part: Any) -> None:
-        for node in tracks.walk(part):
-            if isinstance(node, tracks.Each | tracks.Upto):
-                length = len(node.values if isinstance(node, tracks.Each) else node.counts)
-                if length != len(self.frames):
-                    place = repr(part["title"]) if isinstance(part, dict) else "says"
-                    raise ValueError(
-                        f"A track in {place} must have {len(self.frames)} frames, not {length}."
-                    )
+        for track in tracks.tracks_in(part):
+            length = len(track.values if isinstance(track, tracks.Each) else track.counts)
+            if length != len(self.frames):
+                place = repr(part["title"]) if isinstance(part, dict) else "says"
+                raise ValueError(
+                    f"A track in {place} must have {len(self.frames)} frames, not {length}."
+                )
 
 
 def _is_finite(part: dict[str, Any]) -> bool:

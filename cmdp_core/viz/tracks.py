@@ -90,10 +90,19 @@ def walk(node: Any) -> Iterator[Any]:
             yield from walk(child)
 
 
+def tracks_in(node: Any) -> Iterator[Each | Upto]:
+    """The tracks inside ``node``. None holds another."""
+    if isinstance(node, Each | Upto):
+        yield node
+    elif isinstance(node, dict | list | tuple):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from tracks_in(child)
+
+
 def numbers(node: Any) -> Floats:
     """Every number inside ``node``, gaps apart."""
     found = [
-        np.ma.compressed(item)
+        item.compressed() if np.ma.isMaskedArray(item) else np.ravel(item)
         for item in walk(node)
         if isinstance(item, float | int | np.number | np.ndarray)
         and np.asarray(item).dtype.kind in "iuf"

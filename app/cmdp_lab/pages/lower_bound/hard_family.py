@@ -81,7 +81,7 @@ def floor_panel(
         if len(singles):
             below = np.sum(singles[:, i] < bound[i])
             start += f", with <b>{below}</b> of {len(singles)} single runs below it"
-        return f"{start}. Averages: {ranking(learners, blocks[:, :, i].mean(1))}."
+        return f"{start}. Averages: {ranking(short_names(learners), blocks[:, :, i].mean(1))}."
 
     says = ["No episode has been played yet.", *map(sentence, np.searchsorted(episodes, marks[1:]))]
     words: dict[str, Any] = {"title": "Regret and its lower bound", "about": about, "says": says}

@@ -67,23 +67,22 @@ def curves_of(
     ]
 
 
-def ranking(learners: Sequence[Any], values: Floats) -> str:
+def ranking(names: Sequence[str], values: Floats) -> str:
     """Such as "sampling <b>85.8</b>, tight set <b>184</b>", from the least to the most."""
     values = np.where(np.abs(values) <= ROUNDING, 0.0, values)
     order = np.argsort(values, kind="stable")
-    names = short_names(learners)
     return ", ".join(f"{names[i]} <b>{rounded(values[i])}</b>" for i in order)
 
 
 def race_panels(race: Race, *, log: bool, band: str, epsilon: float, about: str) -> list[Panel]:
     """Regret and ε-mistakes, under one legend."""
-    n_runs = race.regret.shape[1]
+    n_runs, names = race.regret.shape[1], short_names(race.learners)
     band_name = f"range of {n_runs} runs" if band == "range" else "95% interval for the mean"
 
     def panel(samples: Floats, opening: str, **words: Any) -> Panel:
         means = samples.mean(1)[:, np.searchsorted(race.episodes, race.marks[1:])]
         says = ["No episode has been played yet."]
-        says += [f"{opening}: {ranking(race.learners, values)}." for values in means.T]
+        says += [f"{opening}: {ranking(names, values)}." for values in means.T]
         curves = curves_of(race.learners, race.link, samples, band)
         return regret_panel(
             curves, race.episodes, race.marks, log=log, band_name=band_name, says=says, **words
