@@ -45,9 +45,19 @@ class Explorer:
         values = (
             topic.values(preset, **settings) if preset else topic.changed(self.values, **settings)
         )
-        with listening(self._progress()):
-            scene = topic.draw(**values)
-        self.topic, self.values, self._cue = topic, values, self._cue + bool(preset)
+        cue = self._cue + bool(preset)
+
+        def preview(draft: Scene) -> None:
+            extra = {"cue": {"id": cue}, "draft": {"status": "Computing…"}}
+            self.player.preview(topic.message(draft, values) | extra)
+
+        try:
+            with listening(self._progress()):
+                scene = topic.draw_with_drafts(values, preview)
+        except BaseException:
+            self._show(self.scene)  # in place of any draft
+            raise
+        self.topic, self.values, self._cue = topic, values, cue
         self._show(scene)
 
     def figure(self, *which: Any, **options: Any) -> Any:

@@ -47,11 +47,15 @@ class PlayerWidget(anywidget.AnyWidget):
     def play(self, message: dict[str, Any], last_frame: Callable[[], dict[str, Any]]) -> None:
         """Play another message, from the same place. The still picture follows."""
         self._message = message
-        if self._on_screen:
-            self.send(message)
+        self.preview(message)
         if self._stills:
             self._svg = still(last_frame(), self._still_class)
             self._update_stills()
+
+    def preview(self, message: dict[str, Any]) -> None:
+        """Show a message on the screen alone, as for a draft. The notebook keeps nothing of it."""
+        if self._on_screen:
+            self.send(message)
 
     def display(self, last_frame: dict[str, Any], words: str, inside: Any = None) -> None:
         """Display this player, or the widget that it is ``inside``, and then a still picture."""
