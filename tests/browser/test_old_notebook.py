@@ -118,5 +118,5 @@ def test_each_kind_of_control_changes_the_picture(page, run_in_notebook, drawn):
     page.get_by_role("button", name="New seed").click()
     expect_scene(seed=1)
     expect(page.get_by_label("Seed", exact=True)).to_have_value("1")
-    page.get_by_label("View", exact=True).select_option(label="Table")
+    page.locator(".widget-dropdown select").select_option(label="Table")
     expect_scene(view="table")
