@@ -5,13 +5,14 @@ The widget, its script and the library are real. Messages pass only when a test 
 
 import base64
 import gzip
+from types import SimpleNamespace
 
 import pytest
-from IPython.core.interactiveshell import InteractiveShell
 from playwright.sync_api import expect
 from sampler import SAMPLER
 
 import cmdp_core as cc
+from cmdp_core.viz import widget
 
 pytestmark = pytest.mark.slow
 
@@ -47,15 +48,16 @@ class Cell:
     """A displayed player. ``still`` is the bundle that the notebook would save for its still."""
 
     def __init__(self, page, monkeypatch):
-        self.page, self.requests, self.answers = page, [], []
+        self.page, self.answers = page, []
         self.player = cc.Player(cc.scene(SAMPLER, view="table"))
         monkeypatch.setattr(self.player, "send", lambda *answer: self.answers.append(answer))
-        monkeypatch.setattr(InteractiveShell.instance().display_pub, "publish", self._publish)
+        handle = SimpleNamespace(display=self._keep, update=self._keep)
+        monkeypatch.setattr(widget, "DisplayHandle", lambda: handle)
+        monkeypatch.setattr(widget, "display", lambda bundle, raw: None)
         self.player._ipython_display_()
 
-    def _publish(self, data, **_):
-        if SVG in data:
-            self.still = data
+    def _keep(self, bundle, raw):
+        self.still = bundle
 
     def add_frame(self, html):
         attributes = "{ sandbox: 'allow-scripts', srcdoc, width: 1100, height: 600 }"
@@ -71,8 +73,7 @@ class Cell:
 
     def hear(self):
         self.frame.wait_for_function("sent.length")
-        self.requests.append(self.frame.evaluate("sent.shift()"))
-        self.player._handle_custom_msg(self.requests[-1], [])
+        self.player._handle_custom_msg(self.frame.evaluate("sent.shift()"), [])
 
     def deliver(self, message, buffers=()):
         self.frame.evaluate(DELIVER, [message, [base64.b64encode(b).decode() for b in buffers]])
@@ -85,8 +86,7 @@ class Cell:
 
 @pytest.fixture
 def cell(page, monkeypatch):
-    yield Cell(page, monkeypatch)
-    InteractiveShell.clear_instance()
+    return Cell(page, monkeypatch)
 
 
 def test_the_still_shows_until_the_player_has_drawn_and_again_when_it_has_gone(cell, drawn):
