@@ -1,0 +1,146 @@
+"""The wheel beside real Jupyter: behind jupyter-server-proxy as on a hub, and without it."""
+
+import json
+import stat
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+import nbformat
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from cmdp_lab.course import shelf
+from cmdp_lab.pages import load
+
+ROOT = Path(__file__).parents[2]
+BASE = "/user/ada@example.edu/"
+pytestmark = pytest.mark.slow
+
+
+def a_student(home):
+    """The environment of someone whose one notebook has a lesson's link."""
+    link = nbformat.v4.new_markdown_cell("[MGR](http://127.0.0.1:8501/mgr?seed=3)")
+    (home / "work").mkdir()
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    notebook = nbformat.v4.new_notebook(cells=[link], metadata=kernel)
+    nbformat.write(notebook, home / "work" / "link.ipynb")
+    folders = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
+    return folders | {"JUPYTER_TOKEN": "test"}
+
+
+@pytest.fixture(scope="module")
+def hub(serve, tmp_path_factory):
+    """Ada's server. A wheel is unpacked for it, so the entry point is the one that we ship."""
+    home = tmp_path_factory.mktemp("ada")
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", home]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    site = home / "site"
+    with zipfile.ZipFile(next(home.glob("*.whl"))) as wheel:
+        wheel.extractall(site)
+    installed = {"PYTHONPATH": str(site), "JUPYTER_PATH": str(next(site.glob("*/data/share/*")))}
+    flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port={port}"]
+    flags += [f"--ServerApp.base_url={BASE}", f"--ServerApp.root_dir={home / 'work'}"]
+    flags += ["--LabApp.news_url=None"]
+    flags += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    return serve(["-P", "-m", "jupyterlab", *flags], **a_student(home), **installed) + BASE
+
+
+def app_beside(url):
+    port = url.split(":")[2].split("/")[0]
+    jupyter = next(one for one in psutil.Process().children() if f"--port={port}" in one.cmdline())
+    (app,) = [one for one in jupyter.children() if "cmdp_lab.hub" in one.cmdline()]
+    return app
+
+
+def opened_by(page, locator):
+    with page.context.expect_page(timeout=120_000) as opened:
+        locator.click()
+    return opened.value
+
+
+def test_the_tile_opens_an_app_that_works_and_comes_back(hub, page, drawn):
+    page.goto(f"{hub}lab?token=test")
+    tab = opened_by(page, page.locator(".jp-LauncherCard", has_text="CMDP Lab"))
+    start = drawn(tab=tab).get_attribute("data-scene")
+    tab.get_by_role("link", name="MGR", exact=True).click()
+    first = drawn(start, tab).get_attribute("data-scene")
+    tab.get_by_role("button", name="New seed").click()
+    second = drawn(first, tab).get_attribute("data-scene")
+
+    tab.context.grant_permissions(["clipboard-read"])
+    tab.get_by_role("button", name="Share").click()
+    tab.get_by_role("button", name="Copy link").click()
+    link = tab.evaluate("navigator.clipboard.readText()")
+    assert link.startswith(f"{hub}cmdp-lab/mgr?")
+    for name, beginning in ("CSV", "panel,series"), ("HTML", "<!doctype html>"):
+        with tab.expect_download() as download:
+            tab.get_by_role("link", name=name).click()
+        assert download.value.path().read_text("utf-8-sig").lower().startswith(beginning)
+    tab.get_by_role("button", name="The mathematics").click()
+    lesson = load("mgr").lesson
+    with tab.expect_download() as download:
+        tab.get_by_role("link", name=lesson).first.click()
+    assert download.value.path().read_bytes() == (ROOT / "lessons" / lesson).read_bytes()
+
+    page.goto(link)
+    expect(drawn()).to_have_attribute("data-scene", second)
+    tab.close()
+    app_beside(hub).kill()  # as a hub does to one that takes too much memory
+    connection = page.get_by_test_id("stApp")
+    expect(connection).not_to_have_attribute("data-test-connection-state", "CONNECTED")
+    expect(connection).to_have_attribute("data-test-connection-state", "CONNECTED")
+    page.get_by_role("button", name="New seed").click()
+    drawn(second)
+
+
+def test_a_lecture_crosses_pages_from_a_link_with_jupyters_token(hub, page, drawn):
+    steps, banner = shelf.lecture_of("2-adversaries").steps, page.locator(".cmdp-banner")
+    page.goto(f"{hub}cmdp-lab/mgr?lecture=2-adversaries:5&present=on&token=test")
+    drawn()
+    expect(banner).to_have_text(steps[4].question)
+    assert "token" not in page.url + page.inner_text("body")
+    page.keyboard.press("n")
+    expect(banner).to_have_text(steps[5].question)
+    assert page.url.startswith(f"{hub}cmdp-lab/steps?")
+
+
+def test_a_lessons_link_finds_the_app_and_nobody_else_does(hub, page, drawn):
+    page.goto(f"{hub}lab/tree/link.ipynb?token=test")
+    tab = opened_by(page, page.get_by_role("link", name="MGR"))
+    drawn(tab=tab)
+    assert tab.url.startswith(f"{hub}cmdp-lab/mgr?") and "seed=3" in tab.url
+
+    app = app_beside(hub)
+    assert not app.net_connections("inet")
+    socket = Path(app.cmdline()[-1].removeprefix("--socket="))
+    assert [stat.S_IMODE(path.stat().st_mode) for path in (socket.parent, socket)] == [0o700, 0o600]
+    with build_opener(ProxyHandler({})).open(f"{hub}cmdp-lab/cmdp-lab/mgr.csv") as answer:
+        assert answer.url.startswith(f"{hub}login?")
+
+
+def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page, drawn, tmp_path):
+    student = a_student(tmp_path)
+    without = {"ServerApp": {"jpserver_extensions": {"jupyter_server_proxy": False}}}
+    (tmp_path / "CONFIG" / "labconfig").mkdir(parents=True)
+    (tmp_path / "CONFIG" / "jupyter_server_config.json").write_text(json.dumps(without))
+    hidden = {"disabledExtensions": {"@jupyterhub/jupyter-server-proxy": True}}
+    (tmp_path / "CONFIG" / "labconfig" / "page_config.json").write_text(json.dumps(hidden))
+    program = "from cmdp_lab import cli, ports; ports.APP = {port}; cli.main()"
+    url = serve(
+        ["-c", program, "lessons", tmp_path / "work", "--no-browser", "--port={port}"], **student
+    )
+    page.goto(f"{url}/lab/tree/link.ipynb?token=test")
+    for _ in range(2):
+        tab = opened_by(page, page.get_by_role("link", name="MGR"))
+        drawn(tab=tab)
+        assert "/mgr?" in tab.url and "seed=3" in tab.url
+        tab.close()
+    app = app_beside(url)
+    assert {entry.laddr.ip for entry in app.net_connections("inet")} == {"127.0.0.1"}
+    page.close()
+    app.parent().kill()
+    app.wait(30)
