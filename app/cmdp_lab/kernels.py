@@ -20,9 +20,7 @@ def encryption() -> Config:
         return Config()
     if zmq.has("curve"):
         return Config({"KernelManager": {"transport_encryption": "auto"}})
-    name = Path(
-        jupyter_runtime_dir(), f"kernel-{uuid.uuid4()}"
-    )  # as a server names each of its own
+    name = Path(jupyter_runtime_dir(), f"kernel-{uuid.uuid4()}")
     if _can_bind(Path(f"{name}-ipc-1")):
         return Config({"KernelManager": {"transport": "ipc", "connection_file": f"{name}.json"}})
     return Config()

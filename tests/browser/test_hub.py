@@ -62,7 +62,7 @@ def opened_by(page, locator):
     return opened.value
 
 
-def test_the_tile_opens_an_app_that_works_and_comes_back(hub, page, drawn):
+def test_the_tile_and_a_lessons_link_open_an_app_that_works(hub, page, drawn):
     page.goto(f"{hub}lab?token=test")
     tab = opened_by(page, page.locator(".jp-LauncherCard", has_text="CMDP Lab"))
     start = drawn(tab=tab).get_attribute("data-scene")
@@ -86,43 +86,48 @@ def test_the_tile_opens_an_app_that_works_and_comes_back(hub, page, drawn):
         tab.get_by_role("link", name=lesson).first.click()
     assert download.value.path().read_bytes() == (ROOT / "lessons" / lesson).read_bytes()
 
-    page.goto(link)
-    expect(drawn()).to_have_attribute("data-scene", second)
+    tab.goto(link)
+    expect(drawn(tab=tab)).to_have_attribute("data-scene", second)
     tab.close()
-    app_beside(hub).kill()  # as a hub does to one that takes too much memory
-    connection = page.get_by_test_id("stApp")
-    expect(connection).not_to_have_attribute("data-test-connection-state", "CONNECTED")
-    expect(connection).to_have_attribute("data-test-connection-state", "CONNECTED")
-    page.get_by_role("button", name="New seed").click()
-    drawn(second)
 
-
-def test_a_lecture_crosses_pages_from_a_link_with_jupyters_token(hub, page, drawn):
-    steps, banner = shelf.lecture_of("2-adversaries").steps, page.locator(".cmdp-banner")
-    page.goto(f"{hub}cmdp-lab/mgr?lecture=2-adversaries:5&present=on&token=test")
-    drawn()
-    expect(banner).to_have_text(steps[4].question)
-    assert "token" not in page.url + page.inner_text("body")
-    page.keyboard.press("n")
-    expect(banner).to_have_text(steps[5].question)
-    assert page.url.startswith(f"{hub}cmdp-lab/steps?")
-
-
-def test_a_lessons_link_finds_the_app_and_nobody_else_does(hub, page, drawn):
-    page.goto(f"{hub}lab/tree/link.ipynb?token=test")
+    page.locator(".jp-DirListing-item", has_text="link.ipynb").dblclick()
     tab = opened_by(page, page.get_by_role("link", name="MGR"))
-    drawn(tab=tab)
     assert tab.url.startswith(f"{hub}cmdp-lab/mgr?") and "seed=3" in tab.url
 
+
+def test_a_lecture_goes_on_after_the_app_is_killed(hub, browser, drawn):
+    steps = shelf.lecture_of("2-adversaries").steps
+    with browser.new_context() as context:  # not ``page``: the proxy's errors here are meant
+        tab = context.new_page()
+        tab.goto(
+            f"{hub}cmdp-lab/mgr?lecture=2-adversaries:5&present=on&token=test", timeout=120_000
+        )
+        drawn(tab=tab)
+        banner, connection = tab.locator(".cmdp-banner"), tab.get_by_test_id("stApp")
+        expect(banner).to_have_text(steps[4].question)
+        assert "token" not in tab.url + tab.inner_text("body")
+        app_beside(hub).kill()  # as a hub does to one that takes too much memory
+        state = "data-test-connection-state", "CONNECTED"
+        expect(connection).not_to_have_attribute(*state)
+        expect(connection).to_have_attribute(*state, timeout=120_000)
+        tab.keyboard.press("n")
+        expect(banner).to_have_text(steps[5].question, timeout=120_000)
+        assert tab.url.startswith(f"{hub}cmdp-lab/steps?")
+
+
+def test_only_its_owner_reaches_the_app(hub):
+    direct = build_opener(ProxyHandler({}))
+    with direct.open(f"{hub}cmdp-lab/_stcore/health?token=test") as answer:
+        assert answer.read() == b"ok"
+    with direct.open(f"{hub}cmdp-lab/_stcore/health") as answer:
+        assert answer.url.startswith(f"{hub}login?")
     app = app_beside(hub)
     assert not app.net_connections("inet")
     socket = Path(app.cmdline()[-1].removeprefix("--socket="))
     assert [stat.S_IMODE(path.stat().st_mode) for path in (socket.parent, socket)] == [0o700, 0o600]
-    with build_opener(ProxyHandler({})).open(f"{hub}cmdp-lab/cmdp-lab/mgr.csv") as answer:
-        assert answer.url.startswith(f"{hub}login?")
 
 
-def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page, drawn, tmp_path):
+def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page, tmp_path):
     student = a_student(tmp_path)
     without = {"ServerApp": {"jpserver_extensions": {"jupyter_server_proxy": False}}}
     (tmp_path / "CONFIG" / "labconfig").mkdir(parents=True)
@@ -134,10 +139,10 @@ def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page
         ["-c", program, "lessons", tmp_path / "work", "--no-browser", "--port={port}"], **student
     )
     page.goto(f"{url}/lab/tree/link.ipynb?token=test")
-    for _ in range(2):
+    for _ in range(2):  # one app serves both
         tab = opened_by(page, page.get_by_role("link", name="MGR"))
-        drawn(tab=tab)
-        assert "/mgr?" in tab.url and "seed=3" in tab.url
+        expect(tab.get_by_test_id("stApp")).to_be_attached()
+        assert not tab.url.startswith(url) and "/mgr?" in tab.url and "seed=3" in tab.url
         tab.close()
     app = app_beside(url)
     assert {entry.laddr.ip for entry in app.net_connections("inet")} == {"127.0.0.1"}

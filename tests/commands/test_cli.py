@@ -3,6 +3,7 @@ import socket
 import subprocess
 import sys
 import zipfile
+import zlib
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
@@ -10,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 import psutil
 import pytest
 
-from cmdp_lab import cli, launch
+from cmdp_lab import cli, hub, launch
 from cmdp_lab.folders import LESSONS
 
 ROOT = Path(__file__).parents[2]
@@ -54,6 +55,47 @@ def test_only_a_classroom_is_open_to_the_network(flags, address, monkeypatch, ca
     assert f"--server.address={address}" in started
     said = capsys.readouterr().out
     assert ("anyone on this network" in said) == ("http://192.0.2.7:" in said) == bool(flags)
+
+
+def test_a_base_path_is_served_and_printed(monkeypatch, capsys):
+    started = []
+    monkeypatch.setattr("streamlit.web.cli.main", lambda flags, **_: started.extend(flags))
+    assert cli.main(["--no-browser", "--base-path", "/rl/lab/"]) == 0
+    assert "--server.baseUrlPath=rl/lab" in started
+    assert "/rl/lab. Ctrl-C" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--socket=s", "--classroom"], "opens no port"),
+        (["--socket=s", "--port=8501"], "opens no port"),
+        (["--socket=s", "lessons"], "--socket is for the app alone"),
+        (["--base-path=lab", "check"], "--base-path is for the app alone"),
+        (["--socket=notes.txt"], "Cannot serve on notes.txt"),
+        (["--socket=busy"], "Cannot serve on busy"),
+    ],
+)
+def test_a_place_that_cannot_be_served_is_named(arguments, cause, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("notes.txt").write_text("mine")
+    with socket.create_server("busy", family=socket.AF_UNIX):
+        assert cli.main(arguments) == 2
+    assert cause in capsys.readouterr().err
+    assert Path("notes.txt").read_text() == "mine"
+
+
+def test_a_hub_passes_on_its_course(monkeypatch):
+    monkeypatch.setenv("CMDP_LAB_COURSE", "/srv/rl {2}")
+    command = [part.format(unix_socket="s") for part in hub.server_process()["command"]]
+    options = cli.parser().parse_args(command[command.index("cmdp_lab.hub") + 1 :])
+    assert (options.course, options.socket) == (Path("/srv/rl {2}"), Path("s"))
+
+
+def test_browsers_fetch_the_lab_extension_anew_when_it_changes():
+    folder = hub.LABEXTENSIONS / "cmdp-lab"
+    checksum = zlib.crc32((folder / "static" / "links.js").read_text("utf-8").encode())
+    assert f'"static/links.js?{checksum}"' in (folder / "package.json").read_text()
 
 
 def test_ctrl_c_stops_the_app_quietly(monkeypatch, capsys):

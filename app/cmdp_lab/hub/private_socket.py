@@ -1,5 +1,6 @@
 """Serve the app on a Unix socket. Streamlit's own command refuses one, so uvicorn runs it."""
 
+import errno
 import runpy
 import socket
 from contextlib import chdir
@@ -49,9 +50,14 @@ def _tidied(request: Request) -> RedirectResponse | None:
 
 def _bound(path: Path) -> socket.socket:
     """A socket that its owner alone may open."""
-    if path.is_socket():  # from before a restart
-        path.unlink()
+    with socket.socket(socket.AF_UNIX) as probe:
+        if path.is_socket() and probe.connect_ex(str(path)) == errno.ECONNREFUSED:
+            path.unlink()  # left by an app that has ended
     listener = socket.socket(socket.AF_UNIX)
-    listener.bind(str(path))
+    try:
+        listener.bind(str(path))
+    except OSError as error:
+        listener.close()
+        raise ValueError(f"Cannot serve on {path}: {error}.") from None
     path.chmod(0o600)  # nobody can connect until uvicorn listens
     return listener
