@@ -1,5 +1,6 @@
 """Start the app's server, or JupyterLab on a student's own copy of the lessons."""
 
+import os
 import socket
 import threading
 import time
@@ -61,6 +62,7 @@ def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
         f"--LabApp.extra_labextensions_path={hub.LABEXTENSIONS}",
         "--ServerApp.allow_root=True",  # as in a container; it still needs its token
     ]
+    os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")  # ipykernel 6 warns needlessly
     with in_background():
         server = LabApp.initialize_server(flags, config=encryption())
         on_demand.add_to(server.web_app)

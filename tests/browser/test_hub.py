@@ -1,6 +1,5 @@
 """The wheel beside real Jupyter: behind jupyter-server-proxy as on a hub, and without it."""
 
-import json
 import stat
 import subprocess
 import sys
@@ -128,16 +127,10 @@ def test_only_its_owner_reaches_the_app(hub):
 
 
 def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page, tmp_path):
-    student = a_student(tmp_path)
-    without = {"ServerApp": {"jpserver_extensions": {"jupyter_server_proxy": False}}}
-    (tmp_path / "CONFIG" / "labconfig").mkdir(parents=True)
-    (tmp_path / "CONFIG" / "jupyter_server_config.json").write_text(json.dumps(without))
-    hidden = {"disabledExtensions": {"@jupyterhub/jupyter-server-proxy": True}}
-    (tmp_path / "CONFIG" / "labconfig" / "page_config.json").write_text(json.dumps(hidden))
+    page.route("**/servers-info*", lambda route: route.fulfill(json={"server_processes": []}))
     program = "from cmdp_lab import cli, ports; ports.APP = {port}; cli.main()"
-    url = serve(
-        ["-c", program, "lessons", tmp_path / "work", "--no-browser", "--port={port}"], **student
-    )
+    command = ["-c", program, "lessons", tmp_path / "work", "--no-browser", "--port={port}"]
+    url = serve(command, **a_student(tmp_path))
     page.goto(f"{url}/lab/tree/link.ipynb?token=test")
     for _ in range(2):  # one app serves both
         tab = opened_by(page, page.get_by_role("link", name="MGR"))

@@ -3,14 +3,16 @@
 import signal
 import sys
 import threading
+import time
 
 import psutil
 
 from cmdp_lab import cli
 
 
-def _end_with(parent: psutil.Process) -> None:
-    parent.wait()
+def _end_with(parent: psutil.Process | None) -> None:
+    while psutil.Process().parent() == parent:
+        time.sleep(0.5)
     signal.raise_signal(signal.SIGTERM)
 
 

@@ -1,6 +1,7 @@
 """Under ``cmdp-lab lessons``, start the app when a lesson's link is first followed."""
 
 import asyncio
+import atexit
 import subprocess
 from dataclasses import dataclass
 from time import monotonic
@@ -29,6 +30,7 @@ class App:
             # In a session of its own, it outlives a Ctrl-C that Jupyter is then told to ignore.
             command = [*COMMAND, f"--port={self.port}"]
             self.process = subprocess.Popen(command, start_new_session=True)
+            atexit.register(self.process.terminate)
         deadline = monotonic() + START_SECONDS
         while not ports.answers(self.port):
             if self.process.poll() is not None or monotonic() > deadline:

@@ -78,7 +78,8 @@ def executed_lesson(path: Path) -> str:
         client = nbclient.NotebookClient(
             notebook, timeout=1800, store_widget_state=False, config=encryption()
         )
-        client.execute(cwd=scratch, env=os.environ | {EMBED_SETTING: "1", "TQDM_DISABLE": "1"})
+        switches = EMBED_SETTING, "TQDM_DISABLE", "PYDEVD_DISABLE_FILE_VALIDATION"
+        client.execute(cwd=scratch, env=os.environ | dict.fromkeys(switches, "1"))
     return "\n".join(map(_cell, notebook.cells))
 
 
