@@ -1,4 +1,4 @@
-"""Fixtures for tests in a real browser: Chromium, one running app, and a way to visit it."""
+"""Fixtures for tests in Chromium and Firefox: one running app, and a way to visit it."""
 
 import os
 import shutil
@@ -7,8 +7,10 @@ import subprocess
 import sys
 import time
 import urllib.request
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 from urllib.parse import urlsplit
 
 import pytest
@@ -16,28 +18,85 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PATIENCE_SECONDS = 180  # a first visit may have to compile
 FLAGS = ["--disable-background-networking", "--disable-quic", "--enable-unsafe-swiftshader"]
+FIREFOX_PREFERENCES = {
+    # No background connections: Playwright turns most off, and with no DNS the rest cannot start.
+    "network.dns.disabled": True,
+    "network.trr.mode": 5,
+    "network.proxy.type": 0,
+    "network.captive-portal-service.enabled": False,
+    "dom.push.connection.enabled": False,
+    # Playwright would let a page on disk read other files, which no user's Firefox does.
+    "security.fileuri.strict_origin_policy": True,
+}
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "firefox_too: also run in Firefox, among the slow tests")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("firefox_too"):
+        firefox = pytest.param("firefox", marks=pytest.mark.slow)
+        metafunc.parametrize("engine", ["chromium", firefox])
+
+
+def installed(browser, *commands):
+    """The path of a browser. Without it a test is skipped, but in CI it fails."""
+    setting = f"CMDP_LAB_{browser.upper()}"
+    path = os.environ.get(setting) or next(filter(None, map(shutil.which, commands)), None)
+    if path is None:
+        reason = f"No {browser}: put it on PATH, or name it in {setting}."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return path
 
 
 @pytest.fixture(scope="session")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = os.environ.get("CMDP_LAB_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        reason = "No Chromium: put it on PATH, or name it in CMDP_LAB_CHROMIUM."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+def playwright():
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=FLAGS)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    path = installed("Chromium", "chromium", "chromium-browser", "google-chrome")
+    with closing(playwright.chromium.launch(executable_path=path, args=FLAGS)) as chromium:
         yield chromium
-        chromium.close()
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright, firefox_downloads):
+    """The system's own, which this channel drives over WebDriver BiDi."""
+    path = installed("Firefox", "firefox-esr", "firefox")
+    options = {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_PREFERENCES}
+    options["downloads_path"] = firefox_downloads
+    with closing(playwright.firefox.launch(executable_path=path, **options)) as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def firefox_downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
 
 
 @pytest.fixture
-def page(browser):
+def engine():
+    """Which browser ``page`` is in. The mark ``firefox_too`` gives a test both."""
+    return "chromium"
+
+
+@pytest.fixture
+def faults():
+    """What has gone wrong in ``page``. A test removes those that it caused on purpose."""
+    return []
+
+
+@pytest.fixture
+def page(request, engine, faults):
     """A 1280×720 tab. A console error, or a request to another host, fails the test."""
-    faults = []
+    browser = request.getfixturevalue("firefox" if engine == "firefox" else "browser")
 
     def on_request(request):
         url = urlsplit(request.url)
@@ -59,6 +118,43 @@ def page(browser):
     yield context.new_page()
     context.close()
     assert not faults
+
+
+@pytest.fixture
+def download(page, engine, firefox_downloads):
+    """``download(control)`` clicks it, and gives the bytes that the browser saves."""
+
+    def in_chromium(control):
+        with page.expect_download() as started:
+            control.click()
+        return started.value.path().read_bytes()
+
+    def in_firefox(control):
+        """It does not tell Playwright of these downloads, so watch its folder."""
+        before, deadline = set(firefox_downloads.iterdir()), time.monotonic() + 30
+        control.click()
+        while time.monotonic() < deadline:
+            new = list(set(firefox_downloads.iterdir()) - before)
+            if len(new) == 1 and new[0].suffix != ".part" and (content := new[0].read_bytes()):
+                return content
+            page.wait_for_timeout(100)
+        pytest.fail("Firefox saved no file.")
+
+    return in_firefox if engine == "firefox" else in_chromium
+
+
+@pytest.fixture(scope="session")
+def small_start():
+    """Within ``with small_start() as topic``, the start page has 12 short runs, not 144 long."""
+    from cmdp_lab.pages import start
+
+    ends = {"dim": {"high": 3}, "horizon": {"low": 4, "high": 5}, "episodes": {"default": 100}}
+    topic = replace(
+        start.TOPIC,
+        settings=[setting.but(**ends.get(setting.key, {})) for setting in start.TOPIC.settings],
+        presets=[preset for preset in start.TOPIC.presets if "dim" not in preset.settings],
+    )
+    return lambda: mock.patch.object(start, "TOPIC", topic)
 
 
 @pytest.fixture(scope="session")

@@ -17,6 +17,10 @@ from cmdp_core.viz.topic import Preset, Topic
 from cmdp_core.viz.widget import EMBED_SETTING
 from cmdp_lab.kernels import encryption
 from cmdp_lab.pages import load
+from cmdp_lab.site import recordings
+
+_FOR_A_KERNEL = re.compile(r"^(\*\*On Colab\*\*|If (the|a) links? finds? no app).*", re.MULTILINE)
+"""Paragraphs on installing and on starting the app, which a reader of the site has no need of."""
 
 
 def mathml(formula: str, display: str = "inline") -> str:
@@ -54,7 +58,9 @@ def picture_name(topic: Topic, preset: Preset) -> str:
 
 
 def _picture_for(topic: Topic, query: str) -> str:
-    """The site has only presets: the link's own, or else the first with all that it sets."""
+    """Most pages have only presets: the link's own, or else the first with all that it sets."""
+    if topic.key == recordings.TOPIC:
+        return f"{topic.key}.html?{query}".rstrip("?")
     wanted = dict(parse_qsl(html.unescape(query)))
     for preset in topic.presets:
         offered = topic.to_query(topic.values(preset.key)) | {"preset": preset.key}
@@ -85,7 +91,7 @@ def executed_lesson(path: Path) -> str:
 
 def _cell(cell: Any) -> str:
     if cell.cell_type != "code":
-        return markdown(cell.source)
+        return markdown(_FOR_A_KERNEL.sub("", cell.source))
     return _Renderer().block_code(cell.source, "python") + "".join(map(_output, cell.outputs))
 
 
