@@ -153,7 +153,16 @@ def test_a_file_that_is_missing_or_cut_short_is_named(page, faults, site, shows,
 
 
 @pytest.mark.firefox_too
-def test_presets_and_lessons_work_from_disk_with_no_network(tmp_path, page, drawn, capfd):
+def test_brackets_and_bars_come_in_pairs_of_one_height(page):
+    for formula in r"\Big(\frac ab\Big)^2", r"\big| x \big| a", r"\lVert \hat W \rVert_Z":
+        page.set_content(prose.mathml(formula, "block"))
+        pair = page.locator("mo").filter(has_text=re.compile("[()|‖]")).all()
+        first, second = (fence.bounding_box()["height"] for fence in pair)
+        assert first == pytest.approx(second, abs=1)
+
+
+@pytest.mark.firefox_too
+def test_presets_and_lessons_work_from_disk_with_no_network(tmp_path, page, faults, drawn, capfd):
     index = export(tmp_path / "site", ["mgr"], [LESSON], checks=False, lectures=[])
     assert "without encryption" not in capfd.readouterr().err
     page.goto(index.as_uri())
@@ -172,3 +181,5 @@ def test_presets_and_lessons_work_from_disk_with_no_network(tmp_path, page, draw
     page.get_by_role("link", name="MGR", exact=True).click()
     first = load("mgr").presets[0].key
     expect(drawn()).to_have_attribute("data-scene", load("mgr").draw(first).id)
+    # Firefox complains of a formula that it lays out before the rest of it has been read.
+    faults[:] = [fault for fault in faults if "Incorrect number of children" not in fault]

@@ -1,3 +1,4 @@
+import html
 import re
 
 import nbformat
@@ -24,6 +25,8 @@ def test_formulas_use_only_what_browsers_draw():
     assert ">log</mo>" in text
     assert "&#x1D53C;" in text
     assert len(re.findall('<mo stretchy="false"[^>]*>&#x02016;', text)) == 2
+    related = html.unescape(prose.mathml(r"A \succeq B \preceq C, x \sim p"))
+    assert re.findall("<mo>(.)</mo>", related) == list("⪰⪯,∼")
 
 
 @pytest.mark.parametrize(

@@ -24,18 +24,29 @@ _ENCRYPTED = Config({"KernelManager": {"transport_encryption": "auto"}})
 _FOR_A_KERNEL = re.compile(r"^(\*\*On Colab\*\*|If (the|a) links? finds? no app).*", re.MULTILINE)
 """Paragraphs on installing and on starting the app, which a reader of the site has no need of."""
 
+_TIGHT = 'lspace="0" rspace="0"'
+_MENDS = (
+    # Of two bars, only one that opens the formula would stretch, and the other be spaced apart.
+    ("<mo>(&#x02016;|&#x0007C;)", rf'<mo stretchy="false" {_TIGHT}>\1'),
+    # Likewise a \big bar, or a \big bracket that bears an exponent.
+    ("<mo minsize", f'<mo stretchy="true" symmetric="true" {_TIGHT} minsize'),
+    # Functions' names, and some relations, would run into their neighbours.
+    ("<mi>(log|exp|det|sin|cos)</mi>", r'<mo lspace=".17em" rspace=".17em">\1</mo>'),
+    ("<mi>(&#x02AAF;|&#x02AB0;|:)</mi>", r"<mo>\1</mo>"),
+    ("<mi>(~|&#x0007E;)</mi>", "<mo>∼</mo>"),
+    # A slash, and a minus sign after a bracket, would be spaced as if they stood between terms.
+    ("<mo>(?=&#x0002F;)", f"<mo {_TIGHT}>"),
+    (r"((?:&#x00028;|\()</mo>)<mo>(?=&#x02212;)", rf"\1<mo {_TIGHT}>"),
+)
+
 
 def mathml(formula: str, display: str = "inline") -> str:
-    """Browsers know only MathML Core, so three things that the converter writes need mending."""
+    """Browsers know only MathML Core, so some of what the converter writes needs mending."""
     # It turns \mathbb{E} into 𝔼, but \mathbb E into an attribute that Core has dropped.
     text = convert(re.sub(r"(\\math(?:bb|cal|bf)) (\w)", r"\1{\2}", formula), display=display)
-    # Of two bars, only one that opens the formula would stretch, and the other be spaced apart.
-    text = re.sub(
-        "<mo>(&#x02016;|&#x0007C;)", r'<mo stretchy="false" lspace="0" rspace="0">\1', text
-    )
-    # Functions' names would run into their neighbours.
-    spaced = r'<mo lspace=".17em" rspace=".17em">\1</mo>'
-    return re.sub("<mi>(log|exp|det|sin|cos)</mi>", spaced, text)
+    for written, mended in _MENDS:
+        text = re.sub(written, mended, text)
+    return text
 
 
 class _Renderer(IPythonRenderer):
