@@ -28,7 +28,8 @@ _TIGHT = 'lspace="0" rspace="0"'
 _MENDS = (
     # Of two bars, only one that opens the formula would stretch, and the other be spaced apart.
     ("<mo>(&#x02016;|&#x0007C;)", rf'<mo stretchy="false" {_TIGHT}>\1'),
-    # Likewise a \big bar, or a \big bracket that bears an exponent.
+    # Likewise a \big bar. A \big bracket with an exponent grows only in a row of its own.
+    ("(?<=<msup>)<mo minsize.*?</mo>", r"<mrow>\g<0><mi></mi></mrow>"),
     ("<mo minsize", f'<mo stretchy="true" symmetric="true" {_TIGHT} minsize'),
     # Functions' names, and some relations, would run into their neighbours.
     ("<mi>(log|exp|det|sin|cos)</mi>", r'<mo lspace=".17em" rspace=".17em">\1</mo>'),
