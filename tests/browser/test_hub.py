@@ -55,6 +55,10 @@ def app_beside(url):
     return app
 
 
+def addresses_of(process):
+    return {entry.laddr.ip for entry in psutil.net_connections() if entry.pid == process.pid}
+
+
 def opened_by(page, locator):
     with page.context.expect_page(timeout=120_000) as opened:
         locator.click()
@@ -121,7 +125,7 @@ def test_only_its_owner_reaches_the_app(hub):
     with direct.open(f"{hub}cmdp-lab/_stcore/health") as answer:
         assert answer.url.startswith(f"{hub}login?")
     app = app_beside(hub)
-    assert not app.net_connections("inet")
+    assert not addresses_of(app)
     socket = Path(app.cmdline()[-1].removeprefix("--socket="))
     assert [stat.S_IMODE(path.stat().st_mode) for path in (socket.parent, socket)] == [0o700, 0o600]
 
@@ -138,7 +142,7 @@ def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page
         assert not tab.url.startswith(url) and "/mgr?" in tab.url and "seed=3" in tab.url
         tab.close()
     app = app_beside(url)
-    assert {entry.laddr.ip for entry in app.net_connections("inet")} == {"127.0.0.1"}
+    assert addresses_of(app) == {"127.0.0.1"}
     page.close()
     app.parent().kill()
     app.wait(30)

@@ -20,7 +20,8 @@ ROOT = Path(__file__).parents[2]
 def listening_on(url):
     port = int(url.rpartition(":")[2])
     servers = psutil.Process().children()
-    sockets = [entry for server in servers for entry in server.net_connections()]
+    ask = getattr(psutil.Process, "net_connections", None) or psutil.Process.connections  # before 6
+    sockets = [entry for server in servers for entry in ask(server)]
     return {s.laddr.ip for s in sockets if s.status == psutil.CONN_LISTEN and s.laddr.port == port}
 
 
