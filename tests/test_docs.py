@@ -1,4 +1,4 @@
-"""The manual's examples run, and its links lead somewhere, and its keys and defaults are the code's."""
+"""The manual's examples run, its links lead somewhere, and its keys are those of the code."""
 
 import re
 from pathlib import Path
