@@ -1,9 +1,7 @@
 """The app's entry: ``streamlit run app/main.py``."""
 
 import streamlit as st
-from starlette.routing import Route
 
-from cmdp_lab.web.following import next_draft
 from cmdp_lab.web.menu import menu
 from cmdp_lab.web.routes import routes
 from cmdp_lab.web.startup import head_start
@@ -15,9 +13,4 @@ def apologise(_error: Exception) -> bool:
     return True
 
 
-app = st.App(
-    menu,
-    routes=[*routes(), Route("/cmdp-lab/jobs/{job}/{shown}", next_draft)],
-    lifespan=head_start,
-    on_script_error=apologise,
-)
+app = st.App(menu, routes=routes(), lifespan=head_start, on_script_error=apologise)

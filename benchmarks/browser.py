@@ -21,8 +21,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.results import Result
 from cmdp_core.viz.settings import DIM, HORIZON, LINK
-from cmdp_lab.launch import LOOPBACK, free_port
 from cmdp_lab.pages import MENU
+from cmdp_lab.ports import LOOPBACK, free_port
 from cmdp_lab.precompile import compile_everything
 
 Point = tuple[str, int, int]  # link, dimension and horizon

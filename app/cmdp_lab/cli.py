@@ -40,6 +40,11 @@ def parser() -> argparse.ArgumentParser:
         metavar="WHEEL_OR_URL",
         help="write a copy that installs itself from there on Colab, and start no server",
     )
+    lessons.add_argument(
+        "--app-at",
+        metavar="ADDRESS",
+        help="write a copy whose links find the app there, as on a hub, and start no server",
+    )
     check.add_argument("keys", nargs="*", metavar="KEY", help="these checks only")
     check.add_argument("--long", action="store_true", help="include the checks that take long")
     check.add_argument("--seed", type=int, default=0)
@@ -57,6 +62,10 @@ def _refuse_clashes(options: argparse.Namespace) -> None:
         raise ValueError("--socket opens no port, so it goes with neither --port nor --classroom.")
     if options.socket and sys.platform == "win32":
         raise ValueError("--socket needs Linux or macOS.")
+
+
+def _is_to_hand_out(options: argparse.Namespace) -> bool:
+    return options.no_solutions or options.colab is not None or options.app_at is not None
 
 
 def run(options: argparse.Namespace) -> int:
@@ -84,12 +93,17 @@ def run(options: argparse.Namespace) -> int:
 
         print(f"Open {export(options.folder.expanduser())}")
         return 0
-    if options.command == "lessons" and (options.no_solutions or options.colab is not None):
+    if options.command == "lessons" and _is_to_hand_out(options):
         from cmdp_lab.handouts import write_handouts
 
         folder = options.folder or Path("~/cmdp-lab-handout")
-        kind = {"solutions": not options.no_solutions, "colab": options.colab}
-        print(*write_handouts(folder.expanduser(), **kind), sep="\n")
+        notes = write_handouts(
+            folder.expanduser(),
+            solutions=not options.no_solutions,
+            colab=options.colab,
+            app_at=options.app_at,
+        )
+        print(*notes, sep="\n")
         return 0
     base_path = options.base_path.strip("/")
     if options.socket:

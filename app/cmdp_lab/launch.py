@@ -11,16 +11,15 @@ from typing import Any
 
 import psutil
 
-from cmdp_lab import hub, ports
 from cmdp_lab.folders import APP, LESSONS
 from cmdp_lab.lesson_copies import copy_lessons
-from cmdp_lab.ports import LOOPBACK, free_port
+from cmdp_lab.ports import LOOPBACK, answers, free_port
 
 
 def app(port: int | None, open_browser: bool, classroom: bool, base_path: str = "") -> None:
     """Serve until Ctrl-C."""
     address = "0.0.0.0" if classroom else LOOPBACK
-    port = free_port(address, port, usual=ports.APP)
+    port = free_port(address, port, usual=8501)
     place = f"{port}/{base_path}".rstrip("/")
     url = f"http://{LOOPBACK}:{place}"
     print(f"CMDP Lab is starting at {url}. Ctrl-C stops it.", flush=True)
@@ -43,13 +42,12 @@ def app(port: int | None, open_browser: bool, classroom: bool, base_path: str = 
 
 def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
     """Serve JupyterLab until Ctrl-C."""
-    port = free_port(LOOPBACK, port, usual=ports.LESSONS)
+    port = free_port(LOOPBACK, port, usual=8888)
     for note in copy_lessons(folder):
         print(note)
     print(f"Your copy of the lessons is in {folder.resolve()}. Your edits stay.", flush=True)
     from jupyterlab.labapp import LabApp
 
-    from cmdp_lab.hub import on_demand
     from cmdp_lab.kernels import encryption
     from cmdp_lab.precompile import in_background
 
@@ -59,13 +57,11 @@ def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
         f"--ServerApp.port={port}",
         f"--LabApp.open_browser={open_browser}",
         f"--LabApp.default_url={_first_page(folder)}",
-        f"--LabApp.extra_labextensions_path={hub.LABEXTENSIONS}",
         "--ServerApp.allow_root=True",  # as in a container; it still needs its token
     ]
     os.environ.setdefault("PYDEVD_DISABLE_FILE_VALIDATION", "1")  # ipykernel 6 warns needlessly
     with in_background():
         server = LabApp.initialize_server(flags, config=encryption())
-        on_demand.add_to(server.web_app)
         server.web_app.settings["page_config_hook"] = _without_announcements
         server.start()
 
@@ -92,6 +88,6 @@ def _network_addresses() -> list[str]:
 
 
 def _open_when_ready(port: int, url: str) -> None:
-    while not ports.answers(port):
+    while not answers(port):
         time.sleep(0.05)
     webbrowser.open(url)

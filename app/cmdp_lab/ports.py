@@ -4,8 +4,6 @@ import socket
 from contextlib import suppress
 
 LOOPBACK = "127.0.0.1"
-APP = 8501
-LESSONS = 8888
 
 
 def free_port(address: str, wanted: int | None, *, usual: int) -> int:

@@ -1,5 +1,6 @@
-"""The wheel beside real Jupyter: behind jupyter-server-proxy as on a hub, and without it."""
+"""The wheel beside real Jupyter, behind jupyter-server-proxy as on a hub."""
 
+import os
 import stat
 import subprocess
 import sys
@@ -21,11 +22,13 @@ pytestmark = pytest.mark.slow
 
 
 def a_student(home):
-    """The environment of someone whose one notebook has a lesson's link."""
-    link = nbformat.v4.new_markdown_cell("[MGR](http://127.0.0.1:8501/mgr?seed=3)")
+    """The environment of someone whose one notebook is the end of a lesson, copied as on Binder."""
+    scripts = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    variables = os.environ | scripts | {"JUPYTERHUB_SERVICE_PREFIX": BASE}
+    subprocess.run(["bash", ROOT / "binder" / "start", "true"], cwd=home, env=variables, check=True)
+    notebook = nbformat.read(home / "my-lessons" / "03-online-newton-step.ipynb", 4)
+    notebook.cells = notebook.cells[-1:]
     (home / "work").mkdir()
-    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-    notebook = nbformat.v4.new_notebook(cells=[link], metadata=kernel)
     nbformat.write(notebook, home / "work" / "link.ipynb")
     folders = {f"JUPYTER_{name}_DIR": str(home / name) for name in ("CONFIG", "DATA", "RUNTIME")}
     return folders | {"JUPYTER_TOKEN": "test"}
@@ -40,7 +43,7 @@ def hub(serve, tmp_path_factory):
     site = home / "site"
     with zipfile.ZipFile(next(home.glob("*.whl"))) as wheel:
         wheel.extractall(site)
-    installed = {"PYTHONPATH": str(site), "JUPYTER_PATH": str(next(site.glob("*/data/share/*")))}
+    installed = {"PYTHONPATH": str(site)}
     flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port={port}"]
     flags += [f"--ServerApp.base_url={BASE}", f"--ServerApp.root_dir={home / 'work'}"]
     flags += ["--LabApp.news_url=None"]
@@ -94,8 +97,15 @@ def test_the_tile_and_a_lessons_link_open_an_app_that_works(hub, page, drawn):
     tab.close()
 
     page.locator(".jp-DirListing-item", has_text="link.ipynb").dblclick()
-    tab = opened_by(page, page.get_by_role("link", name="MGR"))
-    assert tab.url.startswith(f"{hub}cmdp-lab/mgr?") and "seed=3" in tab.url
+    tab = opened_by(page, page.locator(".jp-RenderedMarkdown a[href*='cmdp-lab/']"))
+    expect(drawn(tab=tab)).to_contain_text(load("ellipsoids").preset("projection").caption)
+    assert tab.url.startswith(f"{hub}cmdp-lab/ellipsoids?")
+    tab.close()
+    tab = page.context.new_page()  # a picture that arrives in parts
+    tab.goto(f"{hub}cmdp-lab/?link=logit&episodes=3000")
+    with tab.expect_response("**/cmdp-lab/cmdp-lab/jobs/**", timeout=120_000) as newer:
+        drawn(tab=tab)
+    assert newer.value.status == 200
 
 
 def test_a_lecture_goes_on_after_the_app_is_killed(hub, browser, drawn):
@@ -128,21 +138,3 @@ def test_only_its_owner_reaches_the_app(hub):
     assert not addresses_of(app)
     socket = Path(app.cmdline()[-1].removeprefix("--socket="))
     assert [stat.S_IMODE(path.stat().st_mode) for path in (socket.parent, socket)] == [0o700, 0o600]
-
-
-def test_with_no_proxy_a_link_starts_the_app_which_ends_with_jupyter(serve, page, tmp_path):
-    page.route("**/servers-info*", lambda route: route.fulfill(json={"server_processes": []}))
-    program = "from cmdp_lab import cli, ports; ports.APP = {port}; cli.main()"
-    command = ["-c", program, "lessons", tmp_path / "work", "--no-browser", "--port={port}"]
-    url = serve(command, **a_student(tmp_path))
-    page.goto(f"{url}/lab/tree/link.ipynb?token=test")
-    for _ in range(2):  # one app serves both
-        tab = opened_by(page, page.get_by_role("link", name="MGR"))
-        expect(tab.get_by_test_id("stApp")).to_be_attached()
-        assert not tab.url.startswith(url) and "/mgr?" in tab.url and "seed=3" in tab.url
-        tab.close()
-    app = app_beside(url)
-    assert addresses_of(app) == {"127.0.0.1"}
-    page.close()
-    app.parent().kill()
-    app.wait(30)

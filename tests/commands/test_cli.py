@@ -1,9 +1,9 @@
+import json
 import os
 import socket
 import subprocess
 import sys
 import zipfile
-import zlib
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import ProxyHandler, build_opener
@@ -93,10 +93,23 @@ def test_a_hub_passes_on_its_course(monkeypatch):
     assert (options.course, options.socket) == (Path("/srv/rl {2}"), Path("s"))
 
 
-def test_browsers_fetch_the_lab_extension_anew_when_it_changes():
-    folder = hub.LABEXTENSIONS / "cmdp-lab"
-    checksum = zlib.crc32((folder / "static" / "links.js").read_text("utf-8").encode())
-    assert f'"static/links.js?{checksum}"' in (folder / "package.json").read_text()
+@pytest.mark.parametrize(
+    "address", ["/hub/user-redirect/cmdp-lab", " /hub/user-redirect/cmdp-lab/ "]
+)
+def test_copies_for_a_hub_differ_only_in_where_their_links_lead(address, tmp_path):
+    assert cli.main(["lessons", str(tmp_path), "--app-at", address]) == 0
+    for lesson in LESSONS.glob("*.ipynb"):
+        text = (tmp_path / lesson.name).read_text("utf-8")
+        assert "(/hub/user-redirect/cmdp-lab/" in text and "127.0.0.1" not in text
+        back = text.replace("/hub/user-redirect/cmdp-lab/", "http://127.0.0.1:8501/")
+        assert json.loads(back) == json.loads(lesson.read_bytes())
+
+
+@pytest.mark.parametrize("address", ["", "example.edu/lab", "https://example.edu/?dim=3", '/a"b'])
+def test_an_address_that_would_break_the_links_is_refused(address, tmp_path, capsys):
+    assert cli.main(["lessons", str(tmp_path), "--app-at", address]) == 2
+    assert "--app-at takes" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
 
 
 def test_ctrl_c_stops_the_app_quietly(monkeypatch, capsys):

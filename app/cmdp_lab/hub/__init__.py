@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-LABEXTENSIONS = Path(__file__).with_name("labextensions")
 COMMAND = [sys.executable, "-P", "-m", __name__, "--no-browser"]
 """With -P, a student's own ``random.py`` in Jupyter's folder is not taken for Python's."""
 

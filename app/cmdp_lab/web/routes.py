@@ -1,4 +1,4 @@
-"""What the app serves beside its pages: the player, downloads and lessons."""
+"""What the app serves beside its pages: the player, drafts, downloads and lessons."""
 
 import gzip
 import zlib
@@ -13,6 +13,7 @@ from cmdp_core.viz import offline, player
 from cmdp_core.viz.topic import Topic, Values
 from cmdp_lab.folders import LESSONS
 from cmdp_lab.pages import MENU, load
+from cmdp_lab.web.following import next_draft
 from cmdp_lab.web.jobs import JOBS
 
 DOWNLOADS = {"csv": "text/csv", "html": "text/html"}
@@ -40,7 +41,11 @@ def lesson_url(topic: Topic) -> str:
 def routes() -> list[Route]:
     """Streamlit puts its base path before its own routes, but not before an app's."""
     root = f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/") + "/cmdp-lab"
-    return [Route(f"{root}/player.js", _library), Route(root + "/{topic}.{kind}", _file)]
+    return [
+        Route(f"{root}/player.js", _library),
+        Route(root + "/{topic}.{kind}", _file),
+        Route(root + "/jobs/{job}/{shown}", next_draft),
+    ]
 
 
 def _file(request: Request) -> Response:
