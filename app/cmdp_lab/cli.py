@@ -81,7 +81,7 @@ def run(options: argparse.Namespace) -> int:
         from cmdp_lab.course.folder import write_example
 
         write_example(options.folder.expanduser())
-        print(f"Written. Try: cmdp-lab --course {shlex.quote(str(options.folder))}")
+        print(f"Written. To try it, start the app with --course {shlex.quote(str(options.folder))}")
         return 0
     if options.command == "check":
         from cmdp_lab.claims.report import run_checks

@@ -52,7 +52,7 @@ ROLES = {
     "oracle": Style("indigo", "dash", "triangle-up"),
     "epsilon-greedy": Style("green", "longdash", "diamond"),
     "leader": Style("olive", "longdashdot", "cross"),
-    "yours": Style("cyan", "solid", "square"),
+    "yours": Style("pink", "solid", "square"),
     # Parts of an estimate
     "estimate": Style("blue"),
     "draw": Style("green", "solid", "diamond"),

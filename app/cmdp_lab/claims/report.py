@@ -54,10 +54,13 @@ def report_text(results: Sequence[Result]) -> str:
     return "\n".join([*lines, "", f"{tally(results)}.", *summary, CAVEAT])
 
 
-def report_html(results: Sequence[Result] | None = None, *, library_url: str | None = None) -> str:
+def report_html(
+    results: Sequence[Result] | None = None, *, library_url: str | None = None, above: str = ""
+) -> str:
     """The table, then each check's picture. By default it runs all the quick checks.
 
     The page holds the plotting library, 5 MB, unless it is to share one at ``library_url``.
+    ``above`` is HTML to stand before the table.
     """
     results = run_all(select()) if results is None else results
     rows, sections = ["".join(f"<th>{name}</th>" for name in COLUMNS)], []
@@ -68,6 +71,6 @@ def report_html(results: Sequence[Result] | None = None, *, library_url: str | N
         sections.append(f'<h2 id="check-{index}">{title} <code>{result.check.key}</code></h2>')
         sections.append(offline.embed(check_plot(result).message()))
     table = '<table id="verdicts">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
-    body = "\n".join([_STYLE, table, *sections])
+    body = "\n".join([_STYLE, above, table, *sections])
     subtitle = f"{tally(results)}. {CAVEAT}"
     return offline.document("Checks of theory", subtitle, body, library_url=library_url)

@@ -16,7 +16,8 @@ def plan(key: str) -> str:
     lines = [f"## {lecture.title}", "", lecture.about, ""]
     lines += ["| Minutes | Page | Ask the room | The point |", "|---|---|---|---|"]
     for number, step in enumerate(lecture.steps, 1):
-        link = f"[{MENU[step.page]}]({APP}/{step.page}?{PLACE}={shelf.Place(key, number)})"
+        address = f"{APP}/{step.page}?{PLACE}={shelf.Place(key, number)}&present=on"
+        link = f"[{MENU[step.page]}]({address})"
         cells = [f"{step.minutes:g}", link, step.question, step.note]
         lines.append(f"| {' | '.join(cells)} |".replace("*", r"\*"))
     return "\n".join(lines)

@@ -50,7 +50,8 @@ def export(
         for index in range(len(shelf.lecture_of(key).steps)):
             pages[f"lectures/{_step_name(key, index)}"] = partial(_step, key, index)
     if checks:
-        pages["checks.html"] = partial(report_html, library_url=LIBRARY)
+        home = '<p><a href="index.html">Contents</a></p>'
+        pages["checks.html"] = partial(report_html, library_url=LIBRARY, above=home)
     site = SiteFolder(folder)
     site.claim(pages)
     texts = parallel_map(lambda make: make(), pages.values(), label="Export")

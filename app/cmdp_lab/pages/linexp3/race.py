@@ -142,7 +142,7 @@ def sizes_scene(envs: Sequence[LinearMDP], learner: LinExp3, marks: Ints, seed: 
         "The time of an episode",
         draw.bars(names, microseconds, "linexp3", "time", showlegend=False, **look),
         y=Axis("microseconds", range=(0, 1.3 * microseconds.max())),
-        about="Timings taken on this computer: they vary from run to run. Up to "
+        about="Real timings: they vary between computers and runs. Up to "
         f"{MAX_TABLE_STATES} states, the simulator can look its steps up in tables.",
         says=f"{names[-2]} take <b>{seconds[-2] / seconds[1]:.2f} times</b> as long as {sizes[1]}.",
     )

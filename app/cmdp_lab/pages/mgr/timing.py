@@ -31,8 +31,8 @@ def cost_scene(seed: int) -> Scene:
         ],
         x=x,
         y=Axis("microseconds", log=True),
-        about=f"M = {N_PATHS:,} random unit features. These are timings, taken on this computer "
-        "with the input checks included, and they vary from run to run.",
+        about=f"M = {N_PATHS:,} random unit features. These are real timings, with the input "
+        "checks included, and they vary between computers and runs.",
         says=[
             f"At d = {dim} the naive form takes {rounded(slow)} µs and the fast one "
             f"<b>{rounded(quick)} µs</b>."
