@@ -40,6 +40,11 @@ def parser() -> argparse.ArgumentParser:
         metavar="WHEEL_OR_URL",
         help="write a copy that installs itself from there on Colab, and start no server",
     )
+    lessons.add_argument(
+        "--app-at",
+        metavar="ADDRESS",
+        help="write a copy whose links find the app there, as on a hub, and start no server",
+    )
     check.add_argument("keys", nargs="*", metavar="KEY", help="these checks only")
     check.add_argument("--long", action="store_true", help="include the checks that take long")
     check.add_argument("--seed", type=int, default=0)
@@ -59,6 +64,10 @@ def _refuse_clashes(options: argparse.Namespace) -> None:
         raise ValueError("--socket needs Linux or macOS.")
 
 
+def _is_to_hand_out(options: argparse.Namespace) -> bool:
+    return options.no_solutions or options.colab is not None or options.app_at is not None
+
+
 def run(options: argparse.Namespace) -> int:
     _refuse_clashes(options)
     if options.course:
@@ -72,7 +81,7 @@ def run(options: argparse.Namespace) -> int:
         from cmdp_lab.course.folder import write_example
 
         write_example(options.folder.expanduser())
-        print(f"Written. Try: cmdp-lab --course {shlex.quote(str(options.folder))}")
+        print(f"Written. To try it, start the app with --course {shlex.quote(str(options.folder))}")
         return 0
     if options.command == "check":
         from cmdp_lab.claims.report import run_checks
@@ -84,12 +93,17 @@ def run(options: argparse.Namespace) -> int:
 
         print(f"Open {export(options.folder.expanduser())}")
         return 0
-    if options.command == "lessons" and (options.no_solutions or options.colab is not None):
+    if options.command == "lessons" and _is_to_hand_out(options):
         from cmdp_lab.handouts import write_handouts
 
         folder = options.folder or Path("~/cmdp-lab-handout")
-        kind = {"solutions": not options.no_solutions, "colab": options.colab}
-        print(*write_handouts(folder.expanduser(), **kind), sep="\n")
+        notes = write_handouts(
+            folder.expanduser(),
+            solutions=not options.no_solutions,
+            colab=options.colab,
+            app_at=options.app_at,
+        )
+        print(*notes, sep="\n")
         return 0
     base_path = options.base_path.strip("/")
     if options.socket:
