@@ -72,7 +72,9 @@ if __name__ == "__main__":
         case ["numba"]:
             print(*numba_series(), sep="\n")
         case ["check-newest"]:
-            if faults := [*loose_caps(metadata.version), *unknown_plotly_js()]:
+            for notice in unknown_plotly_js():  # that costs only speed
+                print(notice)
+            if faults := list(loose_caps(metadata.version)):
                 sys.exit("\n".join([*faults, "See docs/versions.md."]))
         case _:
             sys.exit(__doc__)

@@ -6,6 +6,7 @@ import threading
 import time
 import webbrowser
 from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,11 @@ def app(port: int | None, open_browser: bool, classroom: bool, base_path: str = 
 
 def lessons(folder: Path, port: int | None, open_browser: bool) -> None:
     """Serve JupyterLab until Ctrl-C."""
+    if metadata.version("ipywidgets").startswith("7."):  # allowed, as Colab has it
+        raise ValueError(
+            "JupyterLab cannot show the lessons' players with ipywidgets 7. "
+            "Run pip install -U ipywidgets, and then this command again."
+        )
     port = free_port(LOOPBACK, port, usual=8888)
     for note in copy_lessons(folder):
         print(note)

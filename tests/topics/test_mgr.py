@@ -86,7 +86,7 @@ def test_an_explosion_stops_with_a_notice(view):
 
 def test_both_forms_give_one_answer():
     assert all(mgr_costs([2, 16], n_paths=1000, seed=s).difference.max() < 1e-12 for s in range(20))
-    assert "vary from run to run" in TOPIC.draw("fast").panels[0].about
+    assert "vary between computers and runs" in TOPIC.draw("fast").panels[0].about
 
 
 def test_the_matrices_are_the_real_ones_on_one_scale():
