@@ -27,6 +27,7 @@ class Cost(NamedTuple):
 
     seconds: float
     lower: str  # completes "Lower …", as in "the episodes or the dimension"
+    until_shown: float = 1.0  # the share of that time before a first draft, if there is one
 
 
 @dataclass(frozen=True)

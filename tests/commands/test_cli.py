@@ -112,6 +112,12 @@ def test_an_address_that_would_break_the_links_is_refused(address, tmp_path, cap
     assert not list(tmp_path.iterdir())
 
 
+def test_jupyterlab_is_not_started_with_widgets_that_it_cannot_show(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(launch.metadata, "version", lambda name: "7.7.1")
+    assert cli.main(["lessons", str(tmp_path), "--no-browser"]) == 2
+    assert "pip install -U ipywidgets" in capsys.readouterr().err
+
+
 def test_ctrl_c_stops_the_app_quietly(monkeypatch, capsys):
     def interrupted(*args, **options):
         raise KeyboardInterrupt

@@ -189,7 +189,7 @@ def _regret(task: Task, confidence_set: str) -> Panel:
 def cost(s: Settings) -> Cost:
     microseconds = LINK_COSTS[s.link].step * (1 + s.dim / 5) * (s.horizon + 3)
     microseconds *= 1.4 if s.confidence_set == "paper" else 1.0
-    return Cost(1e-6 * microseconds * RUNS * s.episodes, "the episodes, under More")
+    return Cost(1e-6 * microseconds * RUNS * s.episodes, "the episodes, under More", 1 / RUNS)
 
 
 MATHEMATICS = r"""

@@ -15,12 +15,13 @@ SEED_FIELD = "seed"
 """The key of the fragment that holds the seed's control."""
 
 QUICK_SECONDS = 1.0
-"""A scene estimated to take longer reruns the whole page."""
+"""A scene estimated to take longer to appear reruns the whole page."""
 
 
 def header_of(topic: Topic, values: Values) -> object:
     """All that the presets and controls show, apart from the values. None if the scene is slow."""
-    if topic.cost(Settings(**values)).seconds > QUICK_SECONDS:
+    cost = topic.cost(Settings(**values))
+    if cost.seconds * cost.until_shown > QUICK_SECONDS:
         return None
     shown = [setting.within(values) for setting in topic.settings if setting.applies(values)]
     stops = [list(s.stops(values[s.key])) for s in shown if isinstance(s, Steps)]

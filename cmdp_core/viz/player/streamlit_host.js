@@ -7,6 +7,7 @@
 
 const WRITE_EVERY_MS = 120; // Safari allows 100 changes of address in ten seconds
 const RETRY_MS = 500;
+const UNTIL_STALE_MS = 150;
 
 /** What both mounts share, for as long as the tab is open. */
 const tab = (window.cmdpLabTab ??= openTab());
@@ -18,6 +19,7 @@ function openTab() {
   new MutationObserver(onConnection).observe(app, { attributeFilter: ["data-test-connection-state"] });
   addEventListener("popstate", () => isHere() && tab.send("address", { query: location.search }));
   document.addEventListener("click", followClick);
+  for (const kind of ["pointerup", "keydown"]) document.addEventListener(kind, noteUse, true);
   setInterval(writeAddress, 250);
   skipHalfway();
   return tab;
@@ -28,6 +30,15 @@ function skipHalfway() {
   const push = history.pushState.bind(history);
   const isHalfway = () => isHere() && /^\?lecture=[^&]*$/.test(location.search);
   history.pushState = (...entry) => (isHalfway() ? history.replaceState(...entry) : push(...entry));
+}
+
+function noteUse({ target, timeStamp }) {
+  if (target.closest?.(".st-key-cmdp-controls, .st-key-cmdp-title")) tab.usedAt = timeStamp;
+}
+
+/** Streamlit marks the picture as stale, but only some time after a control has moved. */
+function awaitsScene(parent) {
+  return performance.now() - tab.usedAt < UNTIL_STALE_MS || parent.closest('[data-stale="true"]');
 }
 
 function isHere() {
@@ -126,7 +137,7 @@ export default function ({ data: bytes, parentElement: parent, setTriggerValue }
 function show(parent, { picture, lecture, query, cue }) {
   tab.player = parent.player ??= window.cmdpLab.mount(parent, {
     ownsPage: true,
-    busy: () => parent.closest('[data-stale="true"]'),
+    busy: () => awaitsScene(parent),
     onDrawn: () => writeAddress(),
     onPreset: (step) => send("preset", step),
     onLecture: (place) => send("lecture", place),
