@@ -165,7 +165,7 @@ def open_checks(page: Page) -> Wait:
 def start() -> Iterator[Result]:
     """Moves of link, dimension and horizon, each from a picture with a seed of its own."""
     compile_everything()
-    rng, seeds = random.Random(0), itertools.count(1)
+    rng, seeds = random.Random(0), itertools.count(1, 2)
     grid = [
         (link, dim, horizon)
         for link in LINK.options
@@ -194,10 +194,11 @@ def start() -> Iterator[Result]:
 
 
 def move_from(page: Page, point: Point, seed: int, control: str, pause: float) -> Wait:
-    """The other link, or one step of a slider."""
+    """The other link, or one step of a slider. As on the bare page, it is not the first change."""
     link, dim, horizon = point
     page.goto(urljoin(page.url, f"?link={link}&dim={dim}&horizon={horizon}&seed={seed}"))
     page.wait_for_function(PICTURE, timeout=60_000)
+    wait_after(page, page.get_by_role("button", name="New seed").click, 0)
     if control == "link":
         other = page.get_by_role("radio", name="Linear" if link == "logit" else "Logit", exact=True)
         return wait_after(page, other.click, pause)
