@@ -61,7 +61,7 @@ class Job:
             self._news.wait_for(
                 lambda: self.done.is_set() or (self.draft and self.draft.id != shown), seconds
             )
-            return self.scene or self.draft
+            return self.scene if self.done.is_set() else self.draft
 
     def result(self) -> Scene:
         self.done.wait()
@@ -87,7 +87,7 @@ class Job:
             self.error = error
         finally:
             with self._news:
-                self.draft = None
+                self.draft = None  # to free its memory
                 self.done.set()
                 self._news.notify_all()
 
