@@ -5,6 +5,7 @@ import runpy
 from functools import partial
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import cmdp_core as cc
@@ -77,6 +78,7 @@ def test_the_controls_keep_up_when_only_the_picture_is_sent(page, visit):
     expect(chosen).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_the_seed_field_keeps_up_when_a_slider_cuts_new_seed_short(page, visit):
     player = visit("?dim=3&seed=4100&frame=1")  # slow enough to interrupt, and still sent alone
     page.get_by_role("button", name="New seed").click()
@@ -87,6 +89,7 @@ def test_the_seed_field_keeps_up_when_a_slider_cuts_new_seed_short(page, visit):
     expect(page.get_by_role("spinbutton", name="Seed")).to_have_value("4101")
 
 
+@pytest.mark.slow
 def test_a_change_is_not_undone_by_one_made_before_the_reply(page, visit):
     page.add_init_script(SLOW_LINE)
     player = visit("?preset=learns&frame=1")

@@ -26,6 +26,7 @@ def quick(topic, **settings):
     return topic.values(**{k: v for k, v in (settings | {"episodes": 100}).items() if k in keys})
 
 
+@pytest.mark.slow
 def test_thirty_visitors_at_once_each_get_their_own_result(url):
     topics = [load(PAGES[index % len(PAGES)]) for index in range(30)]
     wanted = [quick(topic, seed=i, horizon=3 + i // len(PAGES)) for i, topic in enumerate(topics)]

@@ -55,6 +55,7 @@ def test_a_draft_plays_and_its_pin_and_place_pass_to_the_whole_scene(page, app_u
     expect(regret).to_contain_text("Pinned: GL-ORL has lost")
 
 
+@pytest.mark.slow
 def test_the_rest_of_an_old_draft_never_replaces_a_newer_picture(page, app_url, held):
     player = open_draft(page, app_url, "?link=logit&episodes=3000&seed=412")
     page.get_by_role("slider", name="Dimension d").press("ArrowRight")
@@ -66,6 +67,7 @@ def test_the_rest_of_an_old_draft_never_replaces_a_newer_picture(page, app_url, 
     assert player.get_attribute("data-scene") == wanted
 
 
+@pytest.mark.slow
 def test_the_page_asks_again_if_the_job_has_gone(page, app_url):
     page.route("**/cmdp-lab/jobs/**", lambda route: route.fulfill(status=204))
     page.goto(f"{app_url}/?link=logit&episodes=3000&seed=413")
@@ -73,6 +75,7 @@ def test_the_page_asks_again_if_the_job_has_gone(page, app_url):
     expect(page.get_by_test_id("player")).to_have_attribute("data-scene", wanted, timeout=180_000)
 
 
+@pytest.mark.slow
 def test_the_list_of_checks_keeps_the_focus_as_it_fills_in(page, app_url, held):
     open_draft(page, app_url, "checks?seed=414")
     claim = page.get_by_role("button", name="Lemma 3.3")

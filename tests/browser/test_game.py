@@ -1,5 +1,6 @@
 """The game, as a visitor plays it."""
 
+import pytest
 from playwright.sync_api import expect
 
 import cmdp_core as cc
@@ -17,6 +18,7 @@ def expect_scene(player, preset="play", **settings):
     expect(player).to_have_attribute("data-scene", cc.scene("steps", preset=preset, **settings).id)
 
 
+@pytest.mark.slow
 def test_a_whole_game_typed_ahead_of_the_server_is_pythons_game(page, visit):
     moves, seed = (load("steps").values("played")[key] for key in ("moves", "seed"))
     page.add_init_script(SLOW_LINE)

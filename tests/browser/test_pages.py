@@ -23,6 +23,7 @@ app = st.App(menu, routes=routes())
 """
 
 
+@pytest.mark.slow
 def test_settings_survive_a_change_of_page(page, serve, drawn, tmp_path):
     entry = tmp_path / "entry.py"
     entry.write_text(ENTRY)
