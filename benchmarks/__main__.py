@@ -17,7 +17,7 @@ PARTS = {
             library.scaling,
             library.threads,
         ),
-        *(interfaces.interfaces, browser.start, browser.pages, browser.launch),
+        *(interfaces.interfaces, browser.start, browser.pages, browser.site, browser.launch),
     )
 }
 

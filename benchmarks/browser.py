@@ -24,6 +24,7 @@ from cmdp_core.viz.settings import DIM, HORIZON, LINK
 from cmdp_lab.pages import MENU
 from cmdp_lab.ports import LOOPBACK, free_port
 from cmdp_lab.precompile import compile_everything
+from cmdp_lab.site.pages import export
 
 Point = tuple[str, int, int]  # link, dimension and horizon
 
@@ -207,6 +208,16 @@ def move_from(page: Page, point: Point, seed: int, control: str, pause: float) -
     return wait_after(
         page, partial(page.get_by_role("slider", name=slider.label).press, key), pause
     )
+
+
+def site() -> Iterator[Result]:
+    """A step of the dimension on the exported start page, opened from disk."""
+    with tempfile.TemporaryDirectory() as folder:
+        export(Path(folder), ["start"], lessons=[], checks=False, lectures=[])
+        url = Path(folder, "pages", "start.html").as_uri()
+        with chromium() as browser, serving(BARE) as bare:
+            wait, reference = against_bare(browser, url, bare, slider_steps, slider_steps)
+    yield Result("A step of the dimension on the exported site", wait.whole, reference, at_most=2)
 
 
 def launch() -> Iterator[Result]:

@@ -6,7 +6,10 @@ HEADING = "| Work | Ours | Reference | Ratio | Target |\n|---|---|---|---|---|"
 
 
 class Result(NamedTuple):
-    """With ``at_least`` the ratio is a speed-up; otherwise it is our time over the reference's."""
+    """With ``at_least`` the ratio is a speed-up; otherwise it is our time over the reference's.
+
+    ``at_least=0`` is a speed-up with no target.
+    """
 
     work: str
     ours: float
@@ -15,9 +18,10 @@ class Result(NamedTuple):
     at_most: float | None = None
 
     def __str__(self) -> str:
-        if self.at_least:
+        if self.at_least is not None:
             ratio = float(self.reference / self.ours)
-            target = f"≥ {self.at_least:g}" + ", missed" * (ratio < self.at_least)
+            target = f"≥ {self.at_least:g}" * bool(self.at_least)
+            target += ", missed" * (ratio < self.at_least)
         else:
             ratio = float(self.ours / self.reference)
             target = (
