@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -48,6 +49,12 @@ def installed(browser, *commands):
         reason = f"No {browser}: put it on PATH, or name it in {setting}."
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return path
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_interrupts():
+    """A shell tells the commands that it runs in the background to ignore Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -35,6 +35,7 @@ def test_a_whole_game_typed_ahead_of_the_server_is_pythons_game(page, visit):
     expect_scene(player, moves="120", seed=seed + 1)
 
 
+@pytest.mark.slow
 def test_clicks_play_a_reload_keeps_the_game_and_back_undoes_a_new_dimension(page, visit, drawn):
     player = visit("steps?preset=play-river")
     entries = page.evaluate("history.length")

@@ -47,6 +47,7 @@ def test_every_corner_draws_finite_numbers(key):
         assert still(scene.frame()).startswith("<svg")
 
 
+@pytest.mark.slow
 def test_random_settings_draw_finite_numbers_and_survive_a_link(key):
     topic, rng, drawn = load(key), np.random.default_rng(0), 0
     for _ in range(200):
