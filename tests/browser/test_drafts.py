@@ -1,5 +1,7 @@
 """Pictures that arrive one by one. The tests hold back the server's later answers."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -87,3 +89,15 @@ def test_the_list_of_checks_keeps_the_focus_as_it_fills_in(page, app_url, held):
     expect(claim).to_be_focused()
     page.keyboard.press("Enter")
     expect(page.locator(".cmdp-settings")).to_contain_text("Lemma 3.3")
+
+
+@pytest.mark.slow
+def test_a_list_that_was_refilled_has_every_text_in_its_own_cell(page, visit, drawn):
+    """A glossary word inside a cell is an element too, and must not be taken for a cell."""
+    old = visit("checks?seed=415").get_attribute("data-scene")
+    assert page.locator(".cmdp-table .cmdp-term").count() > 0
+    page.get_by_role("button", name="New seed").click()
+    drawn(old)
+    rows = cc.scene("checks", seed=416).panels[0].rows
+    wanted = [re.sub("</?(sub|sup|b|i)>", "", text) for row in rows for text in row]
+    assert page.locator(".cmdp-table td").all_text_contents() == wanted

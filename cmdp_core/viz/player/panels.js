@@ -102,7 +102,7 @@ class PanelView {
 
   /** Rewrite the cells where they stand, so that a click under way and the focus are kept. */
   refill({ rows }) {
-    const [texts, cells] = [rows.flat(), this.table.querySelectorAll("td span")];
+    const [texts, cells] = [rows.flat(), this.table.querySelectorAll("td .cmdp-words")];
     cells.forEach((cell, i) => write(cell, texts[i]));
   }
 
