@@ -7,15 +7,13 @@ from pathlib import Path
 from cmdp_core.viz.files import write_whole
 from cmdp_lab.colab import with_install
 from cmdp_lab.folders import LESSONS
+from cmdp_lab.ports import USUAL_APP
 
 SOLUTION = "<summary><b>Solution</b></summary>"
 """What heads the cell of a worked solution. A theorem's folded proof has another title."""
 
 MARK = "cmdp_lab_handout"
 """A key in a hand-out's metadata. It travels with the file, however that reaches a student."""
-
-USUAL_APP = "http://127.0.0.1:8501/"
-"""Where the lessons' links expect the app."""
 
 _SEARCHED = ("*.ipynb", ".ipynb_checkpoints/*.ipynb", ".cmdp-lab/*/*.ipynb")
 

@@ -4,6 +4,8 @@ import socket
 from contextlib import suppress
 
 LOOPBACK = "127.0.0.1"
+USUAL_APP = f"http://{LOOPBACK}:8501/"
+"""Where the links of the lessons and the manual expect the app."""
 
 
 def free_port(address: str, wanted: int | None, *, usual: int) -> int:

@@ -6,8 +6,8 @@ from pathlib import Path
 from cmdp_lab.course import shelf
 from cmdp_lab.course.lecture import PLACE
 from cmdp_lab.pages import MENU
+from cmdp_lab.ports import USUAL_APP
 
-APP = "http://127.0.0.1:8501"
 MARK = "<!-- All below is written from the lectures' files, by python -m cmdp_lab.course.plan. -->"
 
 
@@ -16,7 +16,7 @@ def plan(key: str) -> str:
     lines = [f"## {lecture.title}", "", lecture.about, ""]
     lines += ["| Minutes | Page | Ask the room | The point |", "|---|---|---|---|"]
     for number, step in enumerate(lecture.steps, 1):
-        address = f"{APP}/{step.page}?{PLACE}={shelf.Place(key, number)}&present=on"
+        address = f"{USUAL_APP}{step.page}?{PLACE}={shelf.Place(key, number)}&present=on"
         link = f"[{MENU[step.page]}]({address})"
         cells = [f"{step.minutes:g}", link, step.question, step.note]
         lines.append(f"| {' | '.join(cells)} |".replace("*", r"\*"))

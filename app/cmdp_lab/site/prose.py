@@ -15,11 +15,14 @@ from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from cmdp_core.viz.topic import Preset, Topic
 from cmdp_core.viz.widget import EMBED_SETTING
+from cmdp_lab import colab
 from cmdp_lab.kernels import encryption
 from cmdp_lab.pages import load
 from cmdp_lab.site import recordings
 
-_FOR_A_KERNEL = re.compile(r"^(\*\*On Colab\*\*|If (the|a) links? finds? no app).*", re.MULTILINE)
+_FOR_A_KERNEL = re.compile(
+    rf"^({re.escape(colab.NOTE)}|If (the|a) links? finds? no app).*", re.MULTILINE
+)
 """Paragraphs on installing and on starting the app, which a reader of the site has no need of."""
 
 _TIGHT = 'lspace="0" rspace="0"'
