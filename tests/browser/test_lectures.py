@@ -32,6 +32,11 @@ def watching(page):
     return seen
 
 
+def begin(page, question):
+    """By keyboard: while the list unfolds, a link can slide away between press and release."""
+    page.get_by_role("link", name=question).press("Enter")
+
+
 def click_through(page, drawn, questions, seen):
     """Page Down, until the last step is on show. Every step with a question must open on it."""
     banner = page.locator(".cmdp-banner")
@@ -120,8 +125,8 @@ def test_our_lectures_by_page_down_alone(key, page, app_url, drawn):
     lecture, seen = shelf.lecture_of(key), watching(page)
     page.goto(f"{app_url}/lectures")
     if key != shelf.on_offer()[0]:
-        page.get_by_text(lecture.title).click()
-    page.get_by_role("link", name=lecture.steps[0].question).click()
+        page.locator("summary", has_text=lecture.title).press("Enter")
+    begin(page, lecture.steps[0].question)
     click_through(page, drawn, [step.question for step in lecture.steps], seen)
 
 
@@ -148,7 +153,7 @@ def test_a_course_from_an_installed_wheel_is_presented_and_then_exported(
     page.goto(
         serve([command, "--course", course, "--no-browser", "--port={port}"], **paths) + "/lectures"
     )
-    page.get_by_role("link", name=questions[0]).click()
+    begin(page, questions[0])
     click_through(page, drawn, questions, seen)
 
     python(command, "export", site, "--course", course, **outside)
