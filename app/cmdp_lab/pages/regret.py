@@ -1,14 +1,15 @@
 """The race: any learners on any instance."""
 
+from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from cmdp_core.contextual.env import ContextualMDP
 from cmdp_core.contextual.glorl import CONFIDENCE_SETS
-from cmdp_core.numerics.arrays import Floats
+from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.studies.averages import race, seeds_from
-from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.pictures.words import counted
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.settings import (
@@ -36,10 +37,12 @@ from cmdp_lab.pages.shared.instances import (
     stream_notices,
     types_of,
 )
+from cmdp_lab.pages.shared.kept import results_of
 from cmdp_lab.pages.shared.race import Race, coverage_panel, race_panels
 
 SIZED = ("river", "random", "hard")
 STREAMED = ("river", "clinic", "random")
+EPSILON = Steps("epsilon", "Mistake size ε", 0.1, options=(0.01, 0.03, 0.1, 0.3, 1, 2))
 
 
 def _can_play(s: Settings, key: str) -> bool:
@@ -52,23 +55,36 @@ def _has_radius(s: Settings) -> bool:
 
 
 def scene(s: Settings) -> Scene:
-    env, marks = model_of(s), racing.marks(s)
-    learners = [racing.learner(key, s.gap, s.radius_scale) for key in s.learners]
-    log = s.axes == "log"
-    episodes = episodes_to_draw(s.episodes, marks, log=log)
-
-    def measure(run: Any) -> list[Floats]:
-        held = np.zeros(s.episodes) if run.covered is None else np.minimum.accumulate(run.covered)
-        return [curve[episodes - 1] for curve in (run.regret, run.mistakes(s.epsilon), held)]
-
-    seeds = seeds_from(s.seed, s.runs)
-    measured = race(env, learners, episodes=s.episodes, seeds=seeds, measure=measure)
-    results = Race(learners, env.link, episodes, marks, *np.moveaxis(measured, 2, 0))
+    env, times, log = model_of(s), racing.timeline(s), s.axes == "log"
+    regret, held, *mistakes = np.moveaxis(times.to_draw(_curves(s, env, times.measured)), 2, 0)
+    at_epsilon = mistakes[EPSILON.stops(s.epsilon).index(s.epsilon)]
+    learners = _learners(s, s.learners)
+    results = Race(learners, env.link, times.drawn, times.marks, regret, at_epsilon, held)
     panels = race_panels(results, log=log, band=s.band, epsilon=s.epsilon, about=_about(s, env))
     if s.radius_scale != 1 and _has_radius(s):
         scaled = [i for i, key in enumerate(s.learners) if key in CONFIDENCE_SETS]
         panels += [coverage_panel(results, scaled, log=log)]
-    return Scene(panels, clock("Episode", marks), notices=_notices(s, env))
+    return Scene(panels, clock("Episode", times.marks), notices=_notices(s, env))
+
+
+def _learners(s: Settings, keys: Sequence[str]) -> list[Any]:
+    return [racing.learner(key, s.gap, s.radius_scale) for key in keys]
+
+
+def _curves(s: Settings, env: ContextualMDP, episodes: Ints) -> list[Floats]:
+    """For each learner (runs, curves, episodes): regret, coverage, and the mistakes at each ε."""
+    epsilons, seeds = EPSILON.stops(s.epsilon), seeds_from(s.seed, s.runs)
+
+    def measure(run: Any) -> list[Floats]:
+        held = np.zeros(s.episodes) if run.covered is None else np.minimum.accumulate(run.covered)
+        curves = chain([run.regret, held], map(run.mistakes, epsilons))
+        return [curve[episodes - 1] for curve in curves]
+
+    def play(keys: Sequence[str]) -> Floats:
+        return race(env, _learners(s, keys), episodes=s.episodes, seeds=seeds, measure=measure)
+
+    measured = Settings(**vars(s) | {"epsilon": tuple(epsilons)})
+    return results_of(s.learners, play, measured, whatever=["axes", "band"])
 
 
 def _about(s: Settings, env: ContextualMDP) -> str:
@@ -175,7 +191,7 @@ TOPIC = Topic(
             "panel counts how often.",
             only_if=_has_radius,
         ),
-        Steps("epsilon", "Mistake size ε", 0.1, options=(0.01, 0.03, 0.1, 0.3, 1, 2)),
+        EPSILON,
         racing.STATES.but(when={"instance": SIZED}),
         racing.ACTIONS.but(when={"instance": SIZED}),
         racing.GAP.but(label="Hidden action's gap", when={"instance": ["hard"]}),

@@ -80,7 +80,7 @@ def _view(s: Settings) -> Scene:
     env, learner, marks = env_of(s, s.n_states), learner_of(s), even_marks(s.episodes)
     match s.view:
         case "race":
-            return race_scene(env, learner, s.learners, marks, s.seed)
+            return race_scene(env, learner, marks, s)
         case "bound":
             return bound_scene(env, learner, marks, s.seed)
         case "states":

@@ -1,7 +1,6 @@
 """LinExp3 beside the other learners, and against the size of the state space."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,9 @@ from cmdp_core.viz.pictures.adversarial_run import describe, mark_switch, regret
 from cmdp_core.viz.pictures.regret import Curve, episodes_to_draw, regret_panel
 from cmdp_core.viz.pictures.words import legend_of, literal, rounded, styles_of
 from cmdp_core.viz.scene import Scene, clock
+from cmdp_core.viz.topic import Settings
 from cmdp_core.viz.yours import yours
+from cmdp_lab.pages.shared.kept import results_of
 
 SEEDS = 5
 BAND = f"95% band, {SEEDS} seeds"
@@ -43,21 +44,21 @@ WITHOUT_LUCK = "leader", "uniform"
 """Every seed gives these the same regret, so one run will do."""
 
 
-def race_scene(
-    env: LinearMDP, learner: LinExp3, rivals: Sequence[str], marks: Ints, seed: int
-) -> Scene:
+def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, s: Settings) -> Scene:
     """``marks`` are the episodes that frames show, from 1 to the last."""
     total, episodes = int(marks[-1]), episodes_to_draw(marks[-1], marks, log=False)
-    learners = [learner, *(yours(key) or RIVALS[key] for key in rivals)]
+    rivals = s.learners
+    by_key = {"": learner} | {key: yours(key) or RIVALS[key] for key in rivals}
+    learners = list(by_key.values())
 
     def measure(run: LinearRun) -> tuple[Floats, Floats]:
         return run.regret[episodes - 1], run.values.cumsum()[episodes - 1] / episodes
 
-    def runs_of(job: tuple[str, Any]) -> Floats:
-        seeds = [0] if job[0] in WITHOUT_LUCK else seeds_from(seed, SEEDS)
-        return race(env, [job[1]], episodes=total, seeds=seeds, measure=measure)[0]
+    def runs_of(key: str) -> Floats:
+        seeds = [0] if key in WITHOUT_LUCK else seeds_from(s.seed, SEEDS)
+        return race(env, [by_key[key]], episodes=total, seeds=seeds, measure=measure)[0]
 
-    results = parallel_map(runs_of, list(zip(["", *rivals], learners, strict=True)), workers=1)
+    results = results_of(list(by_key), lambda keys: parallel_map(runs_of, keys, workers=1), s)
     legends = distinct(list(map(legend_of, learners)))
     labels = distinct([literal(label_of(each), 100) for each in learners])
     regrets, rewards = [], []

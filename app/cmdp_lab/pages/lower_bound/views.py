@@ -1,5 +1,6 @@
 """The lower-bound page's experiments and scenes: the floor, the hump and its scaling."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,13 @@ from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import family_regret
 from cmdp_core.studies.hump import LARGEST_GAP, Scaling, hump, peak_is_in_reach, peak_scaling
 from cmdp_core.studies.parallel import parallel_map
-from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.topic import Cost, Settings
 from cmdp_lab.pages.lower_bound.hard_family import floor_panel, member_panel
 from cmdp_lab.pages.lower_bound.hump import FACTORS, hump_panels, scaling_panel, without_hump
 from cmdp_lab.pages.shared import racing
 from cmdp_lab.pages.shared.costs import python_seconds
+from cmdp_lab.pages.shared.kept import results_of
 
 N_GAPS = 10
 
@@ -33,22 +34,25 @@ def scene(s: Settings) -> Scene:
 
 
 def _floor(s: Settings) -> Scene:
-    sizes, marks, log = racing.sizes(s), racing.marks(s), s.axes == "log"
+    sizes, times, log = racing.sizes(s), racing.timeline(s), s.axes == "log"
     wanted = tuned_gap(episodes=s.episodes, **sizes) if s.tuned else s.gap
     gap = min(wanted, LARGEST_GAP)
     family = hard_family(s.link, draws=s.blocks * s.n_actions, seed=s.seed, gap=gap, **sizes)
-    learners, episodes = _learners(s, gap), episodes_to_draw(s.episodes, marks, log=log)
+    learners, episodes, marks = _learners(s, gap), times.drawn, times.marks
 
     def measure(run: Any) -> Floats:
-        return run.regret[episodes - 1]
+        return run.regret[times.measured - 1]
+
+    def play(keys: Sequence[str]) -> Floats:
+        playing = [racing.learner(key, gap) for key in keys]
+        return family_regret(family, playing, episodes=s.episodes, seed=s.seed, measure=measure)
 
     def single(index: int) -> Floats:  # the very runs that the first learner's average is made of
         seed = s.seed * len(family) + index
-        return measure(
-            simulate(family[index], learners[0], episodes=s.episodes, seed=seed, frames=0)
-        )
+        run = simulate(family[index], learners[0], episodes=s.episodes, seed=seed, frames=0)
+        return run.regret[episodes - 1]
 
-    blocks = family_regret(family, learners, episodes=s.episodes, seed=s.seed, measure=measure)
+    blocks = times.to_draw(results_of(_keys(s), play, s, whatever=["axes", "singles"]))
     singles = np.array(parallel_map(single, range(len(family))) if s.singles else [])
     bound = regret_lower_bound(episodes=s.episodes, gap=gap, **sizes)[episodes - 1]
     which = "tuned " * (s.tuned and gap == wanted)
@@ -142,8 +146,12 @@ def _sweeps(s: Settings) -> dict[str, list[int]]:
     return {size: values.tolist() for size, values in sweeps.items()}
 
 
+def _keys(s: Settings) -> list[str]:
+    return [*s.learners, "uniform"]
+
+
 def _learners(s: Settings, gap: float) -> list[Any]:
-    return [racing.learner(key, gap) for key in [*s.learners, "uniform"]]
+    return [racing.learner(key, gap) for key in _keys(s)]
 
 
 def _too_short(s: Settings) -> list[str]:

@@ -1,16 +1,17 @@
 """What the regret and lower-bound pages share: learners by key, settings, and a run's cost."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from cmdp_core.contextual.baselines import BlindUCBVI, PosteriorSampling
 from cmdp_core.contextual.glorl import CONFIDENCE_SETS, GLORL
 from cmdp_core.contextual.hard_family import Informed
-from cmdp_core.numerics.arrays import Ints
+from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.learners import Greedy, Uniform
 from cmdp_core.runs.simulate import frame_schedule
+from cmdp_core.viz.pictures.regret import episodes_to_draw
 from cmdp_core.viz.pictures.words import role_of
 from cmdp_core.viz.settings import Choice, Integer, Steps
 from cmdp_core.viz.topic import Settings
@@ -57,11 +58,26 @@ def sizes(s: Settings) -> dict[str, Any]:
     return {key: getattr(s, key) for key in ("n_states", "n_actions", "dim", "horizon")}
 
 
-def marks(s: Settings) -> Ints:
-    """Where frames end, so that curves advance at an even pace along their axis."""
-    if s.axes == "log":
-        return frame_schedule(s.episodes, FRAMES)
-    return np.unique(np.linspace(0, s.episodes, FRAMES + 1).round().astype(np.int64))
+class Timeline(NamedTuple):
+    """Runs are measured at the episodes of both kinds of axis, so a change of axes reruns none."""
+
+    marks: Ints  # where frames end
+    drawn: Ints
+    measured: Ints
+
+    def to_draw(self, curves: Any) -> Floats:
+        """(…, drawn), of ``curves`` (…, measured)."""
+        return np.take(curves, np.searchsorted(self.measured, self.drawn), axis=-1)
+
+
+def timeline(s: Settings) -> Timeline:
+    """Curves advance at an even pace along their axis."""
+    marks = {
+        "log": frame_schedule(s.episodes, FRAMES),
+        "linear": np.unique(np.linspace(0, s.episodes, FRAMES + 1).round().astype(np.int64)),
+    }
+    drawn = {axes: episodes_to_draw(s.episodes, marks[axes], log=axes == "log") for axes in marks}
+    return Timeline(marks[s.axes], drawn[s.axes], np.union1d(*drawn.values()))
 
 
 def run_seconds(

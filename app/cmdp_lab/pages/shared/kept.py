@@ -1,0 +1,34 @@
+"""Keep each learner's results, so that adding one, or redrawing a race, does not rerun the rest."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from cmdp_core.numerics.arrays import Floats
+from cmdp_core.viz.topic import Settings
+from cmdp_core.viz.yours import yours_in
+
+
+def results_of(
+    keys: Sequence[str],
+    play: Callable[[Sequence[str]], Iterable[Floats]],
+    s: Settings,
+    *,
+    whatever: Collection[str] = (),
+) -> list[Floats]:
+    """``play(keys)``, for the learners that have not yet played under the settings ``s``.
+
+    A learner's result must not depend on its rivals, or on the settings named in ``whatever``.
+    """
+    if any(map(yours_in, vars(s).values())):  # a user may edit their code between two pictures
+        return list(play(keys))
+    ignored = {"learners", *whatever}
+    kept = _kept_under(frozenset(item for item in vars(s).items() if item[0] not in ignored))
+    if missing := [key for key in keys if key not in kept]:
+        kept.update(zip(missing, play(missing), strict=True))
+    return [kept[key] for key in keys]
+
+
+@lru_cache(maxsize=8)
+def _kept_under(settings: frozenset[tuple[str, Any]]) -> dict[str, Floats]:
+    return {}
