@@ -124,9 +124,11 @@ class Table:
     opens: Sequence[Mapping[str, Any]] = ()
     invitation: str = ""  # added to ``about`` where rows can be chosen: not in a recording
     width: float = 1.0
+    column_shares: Sequence[float] = ()  # of the width, for columns that stay put as cells fill in
 
     def content(self) -> dict[str, Any]:
-        table = {"columns": self.columns, "rows": self.rows, "opens": self.opens}
+        table: dict[str, Any] = {"columns": self.columns, "rows": self.rows, "opens": self.opens}
+        table["shares"] = self.column_shares
         words = {"title": self.title, "about": self.about, "says": track_of(self.says)}
         return words | {"invitation": self.invitation, "width": self.width, "table": table}
 

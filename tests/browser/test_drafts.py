@@ -78,6 +78,18 @@ def test_the_page_asks_again_if_the_job_has_gone(page, app_url):
 
 
 @pytest.mark.slow
+def test_the_list_of_checks_keeps_its_columns_as_it_fills_in(page, app_url, held, drawn):
+    open_draft(page, app_url, "checks?seed=417")
+    page.evaluate("document.fonts.ready")
+    places = "heads => heads.map(head => Math.round(head.getBoundingClientRect().x))"
+    before = page.locator("th").evaluate_all(places)
+    held.release()
+    drawn()
+    assert len(before) == 4
+    assert page.locator("th").evaluate_all(places) == before
+
+
+@pytest.mark.slow
 def test_the_list_of_checks_keeps_the_focus_as_it_fills_in(page, app_url, held):
     open_draft(page, app_url, "checks?seed=414")
     claim = page.get_by_role("button", name="Lemma 3.3")

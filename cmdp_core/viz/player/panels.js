@@ -88,7 +88,7 @@ class PanelView {
     else setIcon(this.resize, "enlarge", `Enlarge: ${this.title.textContent}`);
   }
 
-  tableOf({ columns, rows, opens }) {
+  tableOf({ columns, rows, opens, shares }) {
     const row = (cells, i) => {
       const texts = cells.map((text) => write(element("span"), text));
       if (opens[i] && this.onOpen) {
@@ -97,6 +97,7 @@ class PanelView {
       return element("tr", {}, ...texts.map((text) => element("td", {}, text)));
     };
     const head = element("tr", {}, ...columns.map((text) => write(element("th"), text)));
+    [...head.cells].forEach((cell, i) => (cell.style.width = shares[i] ? `${100 * shares[i]}%` : ""));
     return element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows.map(row)));
   }
 
