@@ -62,6 +62,8 @@ def test_a_slider_changes_the_picture_the_keys_work_and_the_lesson_is_small(page
     explorer = page.locator(".jp-CodeCell", has_text="cc.explore(")
     player = drawn(tab=explorer)
     expect(player).to_have_attribute("data-scene", cc.scene("contexts", preset="too-wide").id)
+    expect(player).not_to_be_in_viewport(ratio=1)
+    expect(player.get_by_label("Step forward")).to_be_in_viewport()
     explorer.locator(".widget-slider", has_text="Horizon").locator(".noUi-handle").press(
         "ArrowRight"
     )
