@@ -32,9 +32,12 @@ def watching(page):
     return seen
 
 
-def begin(page, question):
+def begin(page, key, question):
     """By keyboard: while the list unfolds, a link can slide away between press and release."""
-    page.get_by_role("link", name=question).press("Enter")
+    link = page.locator(f'a[href*="lecture={key}%3A1&"]')
+    expect(link).to_be_visible()
+    assert question in link.text_content().replace("\N{WORD JOINER}", "")
+    link.press("Enter")
 
 
 def click_through(page, drawn, questions, seen):
@@ -124,9 +127,9 @@ def test_share_gives_the_picture_as_a_step(page, visit, tmp_path):
 def test_our_lectures_by_page_down_alone(key, page, app_url, drawn):
     lecture, seen = shelf.lecture_of(key), watching(page)
     page.goto(f"{app_url}/lectures")
-    if key != shelf.on_offer()[0]:
-        page.locator("summary", has_text=lecture.title).press("Enter")
-    begin(page, lecture.steps[0].question)
+    if place := shelf.on_offer().index(key):  # the first is open already
+        page.locator("summary").nth(place).press("Enter")
+    begin(page, key, lecture.steps[0].question)
     click_through(page, drawn, [step.question for step in lecture.steps], seen)
 
 
@@ -153,7 +156,7 @@ def test_a_course_from_an_installed_wheel_is_presented_and_then_exported(
     page.goto(
         serve([command, "--course", course, "--no-browser", "--port={port}"], **paths) + "/lectures"
     )
-    begin(page, questions[0])
+    begin(page, "maintenance", questions[0])
     click_through(page, drawn, questions, seen)
 
     python(command, "export", site, "--course", course, **outside)

@@ -113,7 +113,7 @@ def _menu(menu: Menu, value: Any, **common: Any) -> None:
     """Buttons read their labels as Markdown, and a drop-down list does not."""
     keys, own = list(menu.options), [key for key in menu.options if key in menu.things]
     names = brief([menu.options[key] for key in own], BUTTON_LETTERS)
-    labels = {**menu.options, **dict(zip(own, map(_not_markdown, names), strict=True))}
+    labels = {**menu.options, **dict(zip(own, map(not_markdown, names), strict=True))}
     if isinstance(menu, Several):
         common |= {"default": list(map(str, value)), "selection_mode": "multi", "wrap": True}
         st.pills(menu.label, keys, format_func=labels.__getitem__, **common)
@@ -125,6 +125,6 @@ def _menu(menu: Menu, value: Any, **common: Any) -> None:
         st.selectbox(menu.label, keys, format_func=menu.options.__getitem__, **common)
 
 
-def _not_markdown(text: str) -> str:
+def not_markdown(text: str) -> str:
     """A backslash ends Markdown, and an invisible word joiner ends :smile:, -> and addresses."""
     return re.sub(r"[!-/:-@\[-`{-~]", "\N{WORD JOINER}\\\\\\g<0>\N{WORD JOINER}", text)

@@ -1,12 +1,11 @@
 """The page that lists the lectures. It shows their questions, and no answers."""
 
-import re
-
 import streamlit as st
 
 from cmdp_lab.course import shelf
 from cmdp_lab.course.lecture import PLACE
 from cmdp_lab.pages import MENU
+from cmdp_lab.web.controls import not_markdown
 from cmdp_lab.web.page import STYLE, page_of
 from cmdp_lab.web.visitor import Visitor
 
@@ -22,15 +21,10 @@ def show_lectures() -> None:
     )
     for key in shelf.on_offer():
         lecture = shelf.lecture_of(key)
-        with st.expander(_plain(lecture.title), expanded=key == shelf.on_offer()[0]):
+        with st.expander(not_markdown(lecture.title), expanded=key == shelf.on_offer()[0]):
             st.text(lecture.about)
             for number, step in enumerate(lecture.steps, 1):
                 minutes = f" ({step.minutes:g} min)" * bool(step.minutes)
-                label = _plain(f"{number}. {step.question or MENU[step.page]}{minutes}")
+                label = not_markdown(f"{number}. {step.question or MENU[step.page]}{minutes}")
                 place = {PLACE: str(shelf.Place(key, number)), "present": "on"}
                 st.page_link(page_of(step.page), label=label, query_params=place)
-
-
-def _plain(text: str) -> str:
-    """Streamlit reads labels as Markdown."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
