@@ -151,7 +151,7 @@ def _table(found: dict[str, Result], opens: list[dict[str, Any]]) -> Scene:
         about="Scroll for more.",
         says=f"{outcome}. A simulation is evidence, not proof.",
         opens=opens,
-        column_shares=(0.265, 0.12, 0.16, 0.455),
+        column_shares=(0.262, 0.128, 0.16, 0.45),
     )
     return Scene([table])
 

@@ -199,7 +199,7 @@ def values(e: Episode, moments: Sequence[Moment]) -> Panel:
             [hoped, *[e.optimal_value] * 2],
             [
                 *map(number, heights[:2]),
-                f"{number(worth)} + {number(difference(e.optimal_value, worth))}",
+                f"{number(worth)}<br>+ {number(difference(e.optimal_value, worth))}",
             ],
             textposition="top center",
         ),
@@ -208,7 +208,7 @@ def values(e: Episode, moments: Sequence[Moment]) -> Panel:
         "The episode's regret",
         traces,
         x=Axis(ticks=dict(enumerate(names))),
-        y=Axis("expected total reward", range=(0, 1.12 * max(heights))),
+        y=Axis("expected total reward", range=(0, max(1.12 * hoped, 1.25 * e.optimal_value))),
         about="Computed from the true model, which the learner never sees.",
         says=f"By chance it collected {e.rewards.sum():.0f}, but regret counts the average.",
         layout={"barmode": "overlay"},
