@@ -14,6 +14,11 @@ from cmdp_lab.pages import load
 COURSE = "my course"
 FIRST = "01-episodic-mdps.ipynb"
 STATUS = "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus"
+SHOWS_THE_BAR_OF_A_TALL_PICTURE = """(cell) => {
+  cell.scrollIntoView(); // each time, as the pictures above it may still be growing
+  const bottom = (part) => cell.querySelector(part).getBoundingClientRect().bottom;
+  return bottom(".cmdp-player") > innerHeight && bottom(".cmdp-bar") < innerHeight;
+}"""
 
 
 @pytest.fixture
@@ -62,8 +67,7 @@ def test_a_slider_changes_the_picture_the_keys_work_and_the_lesson_is_small(page
     explorer = page.locator(".jp-CodeCell", has_text="cc.explore(")
     player = drawn(tab=explorer)
     expect(player).to_have_attribute("data-scene", cc.scene("contexts", preset="too-wide").id)
-    expect(player).not_to_be_in_viewport(ratio=1)
-    expect(player.get_by_label("Step forward")).to_be_in_viewport()
+    page.wait_for_function(SHOWS_THE_BAR_OF_A_TALL_PICTURE, arg=explorer.element_handle())
     explorer.locator(".widget-slider", has_text="Horizon").locator(".noUi-handle").press(
         "ArrowRight"
     )
