@@ -1,6 +1,6 @@
 """The race: any learners on any instance."""
 
-from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -56,9 +56,10 @@ def _has_radius(s: Settings) -> bool:
 
 def scene(s: Settings) -> Scene:
     env, times, log = model_of(s), racing.timeline(s), s.axes == "log"
-    regret, held, *mistakes = np.moveaxis(times.to_draw(_curves(s, env, times.measured)), 2, 0)
+    learners = [racing.learner(key, s.gap, s.radius_scale) for key in s.learners]
+    curves = times.to_draw(_curves(s, env, learners, times.measured))
+    regret, held, *mistakes = np.moveaxis(curves, 2, 0)
     at_epsilon = mistakes[EPSILON.stops(s.epsilon).index(s.epsilon)]
-    learners = _learners(s, s.learners)
     results = Race(learners, env.link, times.drawn, times.marks, regret, at_epsilon, held)
     panels = race_panels(results, log=log, band=s.band, epsilon=s.epsilon, about=_about(s, env))
     if s.radius_scale != 1 and _has_radius(s):
@@ -67,11 +68,7 @@ def scene(s: Settings) -> Scene:
     return Scene(panels, clock("Episode", times.marks), notices=_notices(s, env))
 
 
-def _learners(s: Settings, keys: Sequence[str]) -> list[Any]:
-    return [racing.learner(key, s.gap, s.radius_scale) for key in keys]
-
-
-def _curves(s: Settings, env: ContextualMDP, episodes: Ints) -> list[Floats]:
+def _curves(s: Settings, env: ContextualMDP, learners: list[Any], episodes: Ints) -> list[Floats]:
     """For each learner (runs, curves, episodes): regret, coverage, and the mistakes at each ε."""
     epsilons, seeds = EPSILON.stops(s.epsilon), seeds_from(s.seed, s.runs)
 
@@ -80,11 +77,9 @@ def _curves(s: Settings, env: ContextualMDP, episodes: Ints) -> list[Floats]:
         curves = chain([run.regret, held], map(run.mistakes, epsilons))
         return [curve[episodes - 1] for curve in curves]
 
-    def play(keys: Sequence[str]) -> Floats:
-        return race(env, _learners(s, keys), episodes=s.episodes, seeds=seeds, measure=measure)
-
+    play = partial(race, env, episodes=s.episodes, seeds=seeds, measure=measure)
     measured = Settings(**vars(s) | {"epsilon": tuple(epsilons)})
-    return results_of(s.learners, play, measured, whatever=["axes", "band"])
+    return results_of(learners, play, measured, whatever=["axes", "band"])
 
 
 def _about(s: Settings, env: ContextualMDP) -> str:

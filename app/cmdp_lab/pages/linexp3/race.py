@@ -1,6 +1,8 @@
 """LinExp3 beside the other learners, and against the size of the state space."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -48,17 +50,17 @@ def race_scene(env: LinearMDP, learner: LinExp3, marks: Ints, s: Settings) -> Sc
     """``marks`` are the episodes that frames show, from 1 to the last."""
     total, episodes = int(marks[-1]), episodes_to_draw(marks[-1], marks, log=False)
     rivals = s.learners
-    by_key = {"": learner} | {key: yours(key) or RIVALS[key] for key in rivals}
-    learners = list(by_key.values())
+    learners = [learner, *(yours(key) or RIVALS[key] for key in rivals)]
 
     def measure(run: LinearRun) -> tuple[Floats, Floats]:
         return run.regret[episodes - 1], run.values.cumsum()[episodes - 1] / episodes
 
-    def runs_of(key: str) -> Floats:
-        seeds = [0] if key in WITHOUT_LUCK else seeds_from(s.seed, SEEDS)
-        return race(env, [by_key[key]], episodes=total, seeds=seeds, measure=measure)[0]
+    def runs_of(one: Any) -> Floats:
+        once_will_do = any(one is RIVALS[key] for key in WITHOUT_LUCK)
+        seeds = [0] if once_will_do else seeds_from(s.seed, SEEDS)
+        return race(env, [one], episodes=total, seeds=seeds, measure=measure)[0]
 
-    results = results_of(list(by_key), lambda keys: parallel_map(runs_of, keys, workers=1), s)
+    results = results_of(learners, partial(parallel_map, runs_of, workers=1), s)
     legends = distinct(list(map(legend_of, learners)))
     labels = distinct([literal(label_of(each), 100) for each in learners])
     regrets, rewards = [], []

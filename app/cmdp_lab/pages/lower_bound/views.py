@@ -1,6 +1,6 @@
 """The lower-bound page's experiments and scenes: the floor, the hump and its scaling."""
 
-from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,16 +43,13 @@ def _floor(s: Settings) -> Scene:
     def measure(run: Any) -> Floats:
         return run.regret[times.measured - 1]
 
-    def play(keys: Sequence[str]) -> Floats:
-        playing = [racing.learner(key, gap) for key in keys]
-        return family_regret(family, playing, episodes=s.episodes, seed=s.seed, measure=measure)
-
     def single(index: int) -> Floats:  # the very runs that the first learner's average is made of
         seed = s.seed * len(family) + index
         run = simulate(family[index], learners[0], episodes=s.episodes, seed=seed, frames=0)
         return run.regret[episodes - 1]
 
-    blocks = times.to_draw(results_of(_keys(s), play, s, whatever=["axes", "singles"]))
+    play = partial(family_regret, family, episodes=s.episodes, seed=s.seed, measure=measure)
+    blocks = times.to_draw(results_of(learners, play, s, whatever=["axes", "singles"]))
     singles = np.array(parallel_map(single, range(len(family))) if s.singles else [])
     bound = regret_lower_bound(episodes=s.episodes, gap=gap, **sizes)[episodes - 1]
     which = "tuned " * (s.tuned and gap == wanted)
@@ -146,12 +143,8 @@ def _sweeps(s: Settings) -> dict[str, list[int]]:
     return {size: values.tolist() for size, values in sweeps.items()}
 
 
-def _keys(s: Settings) -> list[str]:
-    return [*s.learners, "uniform"]
-
-
 def _learners(s: Settings, gap: float) -> list[Any]:
-    return [racing.learner(key, gap) for key in _keys(s)]
+    return [racing.learner(key, gap) for key in [*s.learners, "uniform"]]
 
 
 def _too_short(s: Settings) -> list[str]:
