@@ -14,13 +14,13 @@ import psutil
 
 from cmdp_lab.folders import APP, LESSONS
 from cmdp_lab.lesson_copies import copy_lessons
-from cmdp_lab.ports import LOOPBACK, answers, free_port
+from cmdp_lab.ports import LOOPBACK, USUAL_PORT, answers, free_port
 
 
 def app(port: int | None, open_browser: bool, classroom: bool, base_path: str = "") -> None:
     """Serve until Ctrl-C."""
     address = "0.0.0.0" if classroom else LOOPBACK
-    port = free_port(address, port, usual=8501)
+    port = free_port(address, port, usual=USUAL_PORT)
     place = f"{port}/{base_path}".rstrip("/")
     url = f"http://{LOOPBACK}:{place}"
     print(f"CMDP Lab is starting at {url}. Ctrl-C stops it.", flush=True)

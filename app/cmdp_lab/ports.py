@@ -4,7 +4,8 @@ import socket
 from contextlib import suppress
 
 LOOPBACK = "127.0.0.1"
-USUAL_APP = f"http://{LOOPBACK}:8501/"
+USUAL_PORT = 8501
+USUAL_APP = f"http://{LOOPBACK}:{USUAL_PORT}/"
 """Where the links of the lessons and the manual expect the app."""
 
 
