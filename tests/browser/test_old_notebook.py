@@ -47,9 +47,14 @@ def run_in_notebook(page, server, request):
     url, folder = server
     path = folder / f"{request.node.name}.ipynb"
 
+    def lists_the_widgets(message):
+        """A widget made before the manager asks for this list is built twice, and is dead."""
+        return "fetching individual model state" in message.text
+
     def run(notebook):
         nbformat.write(notebook, path)
-        page.goto(f"{url}/notebooks/{path.name}?token=test")
+        with page.expect_console_message(lists_the_widgets, timeout=120_000):
+            page.goto(f"{url}/notebooks/{path.name}?token=test")
         page.wait_for_function(READY, timeout=120_000)
         page.evaluate("Jupyter.notebook.execute_all_cells()")
         return path
