@@ -3,7 +3,7 @@
 ``sizes`` is ``n_states``, ``n_actions``, ``dim`` and ``horizon``, throughout.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +78,7 @@ def hump(
     gaps = validation.array("gaps", gaps, ("n",)).tolist()
     counts = [validation.integer("episodes", count) for count in np.ravel(episodes).tolist()]
     last, kept = max(counts), np.reshape(counts, np.shape(episodes)) - 1
-    bound = [regret_lower_bound(episodes=last, gap=gap, **sizes)[kept] for gap in gaps]
+    bound = bound_at_gaps(gaps, kept + 1, **sizes)
     draws = validation.integer("blocks", blocks) * sizes["n_actions"]
 
     def at(gap: float) -> Floats:
@@ -88,7 +88,13 @@ def hump(
             family, told, episodes=last, seed=seed, measure=lambda run: run.regret[kept]
         )
 
-    return Hump(np.stack(parallel_map(at, gaps, label="Gaps"), axis=2), np.array(bound))
+    return Hump(np.stack(parallel_map(at, gaps, label="Gaps"), axis=2), bound)
+
+
+def bound_at_gaps(gaps: Iterable[float], episodes: Ints, **sizes: int) -> Floats:
+    """(gaps, *episodes.shape): the lower bound at each gap, after each number of episodes."""
+    curves = (regret_lower_bound(episodes=episodes.max(), gap=gap, **sizes) for gap in gaps)
+    return np.array([curve[episodes - 1] for curve in curves])
 
 
 def bound_peak(*, episodes: int, **sizes: int) -> float:

@@ -1,5 +1,7 @@
 """A race reruns only the learners that a change concerns, and draws what a fresh one would."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -54,6 +56,16 @@ def test_a_change_reruns_only_what_it_must(page, change, rerun, played):
     assert played == (everyone if rerun is EVERYONE else rerun)
     kept._kept_under.cache_clear()
     assert before.id != after.id == cc.scene(page, **RACES[page] | change).id
+
+
+def test_a_learner_added_to_the_hump_runs_alone(played):
+    hump = partial(cc.scene, "lower-bound", view="hump", episodes=200, blocks=2)
+    hump(learners="informed,tight")
+    played.clear()
+    after = hump(learners="informed,tight,greedy")
+    assert played == {"Greedy"}
+    kept._kept_under.cache_clear()
+    assert after.id == hump(learners="informed,tight,greedy").id
 
 
 def test_a_users_learner_is_run_as_it_now_stands():

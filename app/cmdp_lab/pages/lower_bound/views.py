@@ -1,5 +1,6 @@
 """The lower-bound page's experiments and scenes: the floor, the hump and its scaling."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +11,15 @@ from cmdp_core.contextual.hard_family import Informed, hard_family, hard_instanc
 from cmdp_core.numerics.arrays import Floats, Ints
 from cmdp_core.runs.simulate import simulate
 from cmdp_core.studies.averages import family_regret
-from cmdp_core.studies.hump import LARGEST_GAP, Scaling, hump, peak_is_in_reach, peak_scaling
+from cmdp_core.studies.hump import (
+    LARGEST_GAP,
+    Hump,
+    Scaling,
+    bound_at_gaps,
+    hump,
+    peak_is_in_reach,
+    peak_scaling,
+)
 from cmdp_core.studies.parallel import parallel_map
 from cmdp_core.viz.scene import Scene, clock
 from cmdp_core.viz.topic import Cost, Settings
@@ -75,9 +84,13 @@ def _hump(s: Settings) -> Scene:
     sizes, gaps, counts = racing.sizes(s), hump_gaps(s), _hump_counts(s)
     learners = _learners(s, 0.0)
     untold = [Informed if isinstance(one, Informed) else one for one in learners]
-    found = hump(
-        untold, gaps=gaps, episodes=counts, link=s.link, blocks=s.blocks, seed=s.seed, **sizes
-    )
+
+    def play(some: Sequence[Any]) -> Floats:
+        return hump(
+            some, gaps=gaps, episodes=counts, link=s.link, blocks=s.blocks, seed=s.seed, **sizes
+        ).regret
+
+    found = Hump(np.array(results_of(untold, play, s)), bound_at_gaps(gaps, counts, **sizes))
     closed_form, reasons = zip(*(_closed_form(count, sizes) for count in counts), strict=True)
     tasks = s.blocks * s.n_actions
     about = f"Averages over {tasks} tasks of the hard family, at each of {N_GAPS} gaps."
