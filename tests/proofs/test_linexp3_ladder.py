@@ -308,6 +308,17 @@ def test_the_ladder_ends_where_the_proof_does(env, learner, top, why):
     assert not cc.ladder_plot(table).non_finite()
 
 
+@pytest.mark.parametrize(("scale", "is_bound"), [(1, True), (100, False)])
+def test_the_trivial_bound_is_drawn_only_where_it_is_one(scale, is_bound):
+    env = replace(SMALL, adversary=lambda *t: scale * SMALL.adversary(*t))
+    table = cc.proof_ladder(env, BY_HAND, episodes=100)
+    assert (table["regret"] <= env.horizon * table.index).all() == is_bound
+    scene = cc.ladder_plot(table)
+    assert ("trivial" in scene.panels[0].about) == is_bound
+    for panel in range(2):
+        assert any("HT" in (trace.name or "") for trace in scene.figure(panel).data) == is_bound
+
+
 @pytest.mark.parametrize(
     ("env", "learner", "message"),
     [

@@ -40,8 +40,8 @@ class Ladder(NamedTuple):
 
     rungs: tuple[Rung, ...]
     title: str  # the learner and the model
-    horizon: int  # no episode can lose more, which is the trivial bound
-    trivial: str  # that bound, in the paper's letters
+    horizon: int  # with rewards in [0, 1] no episode can lose more, which is the trivial bound
+    trivial: str  # that bound, in the paper's letters; empty if the rewards leave [0, 1]
     lost_at: int | None = None  # the first episode, from 1, that broke the rungs' "if"
     notices: tuple[str, ...] = ()
 

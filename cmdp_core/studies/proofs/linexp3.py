@@ -79,7 +79,7 @@ def linexp3_ladder(
         rungs=tuple(rungs),
         title=f"{learner.label} on {env.name}",
         horizon=env.horizon,
-        trivial="HT",
+        trivial="" if sums.outside[-1] else "HT",
         notices=tuple(
             f"The ladder ends at rung {top}: {why}" for why in stops if stops[why] == top
         ),

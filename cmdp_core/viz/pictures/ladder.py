@@ -56,8 +56,12 @@ def _curves(ladder: Ladder, table: "pd.DataFrame", crossed: Bools, log: bool) ->
     kept = draw.thin(len(table), log=log, points=200, keep=crossed.argmax(axis=0))
     x, values = table.index.to_numpy()[kept], table.to_numpy()[kept]
     shown = np.ma.array(values, mask=log & (values <= 0))
-    trivial = f"trivial bound {ladder.trivial}"
-    traces: list[Any] = [draw.line(x, ladder.horizon * x, "truth", trivial, width=2)]
+    traces: list[Any] = []
+    about = f"{literal(ladder.title, 90)}."
+    if ladder.trivial:
+        name = f"trivial bound {ladder.trivial}"
+        traces += draw.line(x, ladder.horizon * x, "truth", name, width=2)
+        about += " No episode can lose more than H, the trivial bound."
     traces += [draw.key("estimate", "exact regret"), draw.key("bonus", "this rung", dash="solid")]
     traces += draw.key("guide", "lower rungs", dash="solid")
     for i, rung in enumerate(ladder.rungs):
@@ -74,7 +78,7 @@ def _curves(ladder: Ladder, table: "pd.DataFrame", crossed: Bools, log: bool) ->
     return Panel(
         "Each rung along the run",
         traces,
-        about=f"{literal(ladder.title, 90)}. No episode can lose more than H, the trivial bound.",
+        about=about,
         x=Axis("episodes", log=log),
         y=Axis("total so far", log=log),
         says=[
@@ -96,8 +100,9 @@ def _rungs(ladder: Ladder, table: "pd.DataFrame", crossed: Bools, log: bool) -> 
     drawn = np.append(last[last > 0] if log else last, trivial)
     edge = drawn.max() * (1.6 if log else 1.05)
     texts = each([f" {_short(last[i])}" * bool(i <= frame) for i in rungs] for frame in rungs)
+    limit = draw.line([trivial] * 2, [-0.5, n_rungs - 0.5], "truth", ladder.trivial, width=2)
     traces = [
-        draw.line([trivial] * 2, [-0.5, n_rungs - 0.5], "truth", ladder.trivial, width=2),
+        limit if ladder.trivial else [],
         draw.line(each(x), rungs, "guide", width=1.5, dash="solid", meta={"ornament": True}),
         draw.markers(each(x), rungs, "estimate", colors=colors, meta={"series": "last value"}),
         draw.labels(np.full(n_rungs, edge), rungs, texts, textposition="middle right"),
