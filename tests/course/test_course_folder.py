@@ -97,6 +97,12 @@ def test_a_mistake_stops_the_command_by_file_and_entry(course, name, old, new, m
     assert (menu, {}) == (pages.MENU, shelf.ADDED)
 
 
+def test_a_topic_may_link_only_to_a_lesson_that_exists(course):
+    (course / "course.py").write_text(OWN_TOPIC.replace("mathematics=", 'lesson="5", mathematics='))
+    with pytest.raises(ValueError, match=r"course\.py: .*'5', which is not"), added(course):
+        pass
+
+
 def one_step(course, link):
     (course / "maintenance.toml").write_text(f'[[step]]\nlink = "{link}"', encoding="utf-8")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from cmdp_core.inputs import validation
 from cmdp_core.viz.topic import Topic
+from cmdp_lab.folders import LESSONS
 
 MENU = {
     "start": "Start",
@@ -48,6 +49,11 @@ def adding(
                 raise ValueError(
                     f"The topic {topic.key!r} needs a key that no other page has, in lower-case "
                     "letters, digits and hyphens."
+                )
+            if topic.lesson and not (LESSONS / topic.lesson).is_file():
+                raise ValueError(
+                    f"The topic {topic.key!r} links to {topic.lesson!r}, which is not one of the "
+                    "lessons. Give a file name such as '05-optimism.ipynb', or leave lesson out."
                 )
             _ADDED[topic.key] = topic.offering(models, learners)
             MENU[topic.key] = topic.key.replace("-", " ").capitalize()
