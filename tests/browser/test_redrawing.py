@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import cmdp_core as cc
 from cmdp_core.viz import player
 from cmdp_core.viz.course import plot
 from cmdp_lab.pages import MENU, load
@@ -92,3 +93,13 @@ def test_a_short_log_axis_spells_its_numbers_out(page, after):
     for ends, expected in labels.items():
         after((plot.lines("Short", {"a line": ends}, log="y").message(), 1))
         assert page.locator(".ytick").all_text_contents() == expected.split()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("log", [True, False])
+def test_every_rung_of_a_ladder_shows_its_value(log, page, after):
+    """Plotly drops a label that rounding has put past the end of its axis."""
+    for episodes in range(30, 36):
+        table = cc.proof_ladder(cc.river(), cc.GLORL(), episodes=episodes)
+        after((cc.ladder_plot(table, log=log).message(), 1))
+        assert page.locator(".textpoint text:visible").count() == table.shape[1]

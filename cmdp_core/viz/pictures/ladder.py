@@ -115,7 +115,7 @@ def _rungs(ladder: Ladder, table: "pd.DataFrame", crossed: Bools, log: bool) -> 
         f"The ladder after {counted(episodes, 'episode')}",
         traces,
         about="A long step to the right is where the proof gives much away.",
-        x=Axis("total", log=log, range=(None, edge)),
+        x=Axis("total", log=log, range=(None, 1.001 * edge)),  # or rounding can hide the values
         y=Axis(
             range=(-0.5, n_rungs - 0.5),
             ticks={i: f"{rung.name}  {i}" for i, rung in enumerate(ladder.rungs)},
