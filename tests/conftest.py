@@ -241,6 +241,22 @@ def drawn(page):
 
 
 @pytest.fixture
+def expect_to_fit(page):
+    """``expect_to_fit("Width")`` waits until there is nothing to scroll to, in that direction."""
+
+    def wait(*directions):
+        script = """directions => {
+            const root = document.documentElement;
+            const parts = [root, document.querySelector("[data-testid=stMain]") ?? root];
+            const fits = (part, way) => part[`scroll${way}`] <= root[`client${way}`];
+            return parts.every(part => directions.every(way => fits(part, way)));
+        }"""
+        page.wait_for_function(script, arg=directions)
+
+    return wait
+
+
+@pytest.fixture
 def visit(page, app_url, drawn):
     """``visit("regret?dim=3")`` opens the app there, and gives the player once it has drawn."""
 

@@ -26,11 +26,10 @@ def expect_playing(player):
     expect(player).not_to_have_attribute("data-frame", player.get_attribute("data-frame"))
 
 
-def test_each_control_brings_a_new_scene_that_plays_and_fits(page, visit, drawn):
+def test_each_control_brings_a_new_scene_that_plays_and_fits(page, visit, drawn, expect_to_fit):
     player = visit()
     expect_playing(player)
-    overflow = "main => main.scrollHeight - innerHeight"
-    assert page.get_by_test_id("stMain").evaluate(overflow) <= 0
+    expect_to_fit("Height")
     expect(page.locator(".js-plotly-plot")).to_have_count(4)
     for move in (
         lambda: page.get_by_role("slider", name="Dimension d").press("ArrowRight"),

@@ -19,14 +19,14 @@ def expect_scene(player, preset="play", **settings):
 
 
 @pytest.mark.slow
-def test_a_whole_game_typed_ahead_of_the_server_is_pythons_game(page, visit):
+def test_a_whole_game_typed_ahead_of_the_server_is_pythons_game(page, visit, expect_to_fit):
     moves, seed = (load("steps").values("played")[key] for key in ("moves", "seed"))
     page.add_init_script(SLOW_LINE)
     player = visit(f"steps?preset=play&seed={seed}")
     page.keyboard.type(moves + "012")  # the last three come after the end
     expect_scene(player, moves=moves, seed=seed)
     expect(player).to_contain_text("The game is over")
-    assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight - innerHeight") <= 0
+    expect_to_fit("Height")
     page.keyboard.type("a1")
     expect_scene(player, moves="1", seed=seed + 1)
     for _ in range(5):

@@ -102,8 +102,8 @@ def test_the_tile_and_a_lessons_link_open_an_app_that_works(hub, page, drawn):
     assert tab.url.startswith(f"{hub}cmdp-lab/ellipsoids?")
     tab.close()
     tab = page.context.new_page()  # a picture that arrives in parts
-    tab.goto(f"{hub}cmdp-lab/?link=logit&episodes=3000")
     with tab.expect_response("**/cmdp-lab/cmdp-lab/jobs/**", timeout=120_000) as newer:
+        tab.goto(f"{hub}cmdp-lab/?link=logit&episodes=3000")
         drawn(tab=tab)
     assert newer.value.status == 200
 

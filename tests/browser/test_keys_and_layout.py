@@ -62,7 +62,7 @@ def test_n_goes_on_from_a_changed_preset_and_from_a_refusal(page, visit, app_url
     expect(drawn()).to_contain_text(presets[0].caption)
 
 
-def test_holding_the_scrubber_pauses_and_a_click_enlarges_a_panel(page, visit):
+def test_holding_the_scrubber_pauses_and_a_click_enlarges_a_panel(page, visit, expect_to_fit):
     player = visit("?episodes=300")
     page.get_by_label("Frame").dispatch_event("pointerdown")
     expect(player).to_have_attribute("data-playing", "false")
@@ -71,7 +71,7 @@ def test_holding_the_scrubber_pauses_and_a_click_enlarges_a_panel(page, visit):
     page.wait_for_function(
         "document.querySelectorAll('.js-plotly-plot')[1]._fullLayout.width > 1100"
     )
-    assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight - innerHeight") <= 0
+    expect_to_fit("Height")
     page.keyboard.press("Escape")
     expect(page.locator(".cmdp-panel:visible")).to_have_count(4)
 
@@ -106,7 +106,9 @@ def test_the_state_graphs_circles_and_names_leave_room_between_them(page, visit,
         assert 20 < left["width"] <= right["left"] - left["left"]
 
 
-def test_on_a_phone_every_page_opens_on_a_picture_and_the_menu_closes(page, visit, drawn):
+def test_on_a_phone_every_page_opens_on_a_picture_and_the_menu_closes(
+    page, visit, drawn, expect_to_fit
+):
     page.set_viewport_size(PHONE)
     player = visit("?preset=paper")
     prompt = "node => getComputedStyle(node, '::after').content"
@@ -122,4 +124,4 @@ def test_on_a_phone_every_page_opens_on_a_picture_and_the_menu_closes(page, visi
             page.locator(name).first.bounding_box() for name in (".cmdp-picture", ".cmdp-bar")
         )
         assert bar["y"] - top["y"] > 120, key
-        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+        expect_to_fit("Width")

@@ -57,6 +57,12 @@ def expect_one_state(page, topic, values):
     expect(page.get_by_label("link", exact=True)).to_have_value(re.compile(re.escape(query)))
 
 
+def is_drop_down(widget):
+    """Streamlit fetches each kind of widget when it is first needed, so wait for this one."""
+    expect(widget.locator("input, [aria-checked], [aria-pressed]").first).to_be_attached()
+    return widget.get_by_role("combobox").count() > 0
+
+
 def expect_control(widget, setting, value):
     if isinstance(setting, Switch):
         expect(widget.locator("input")).to_be_checked(checked=value)
@@ -64,7 +70,7 @@ def expect_control(widget, setting, value):
         expect(widget.get_by_role("slider")).to_have_value(f"{value:g}")
     elif isinstance(setting, Steps):
         expect(widget.get_by_role("slider")).to_have_value(str(setting.stops(value).index(value)))
-    elif widget.get_by_role("combobox").count():
+    elif is_drop_down(widget):
         expect(widget.get_by_role("combobox")).to_have_value(setting.describe(value))
     else:
         labels = [setting.options[one] for one in np.ravel(value)]
@@ -83,7 +89,7 @@ def move_a_control(page, topic, values, rng):
         widget.get_by_role("slider").press(key)
         return topic.changed(values, **{setting.key: value})
     value = rng.choice([option for option in setting.options if option != values[setting.key]])
-    if widget.get_by_role("combobox").count():
+    if is_drop_down(widget):
         widget.get_by_role("combobox").click()
         page.get_by_role("option", name=setting.describe(value), exact=True).click()
     else:

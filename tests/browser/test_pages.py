@@ -54,6 +54,6 @@ def test_settings_survive_a_change_of_page(page, serve, drawn, tmp_path):
 
 
 @pytest.mark.parametrize("key", [key for key in MENU if key != "start"])
-def test_each_page_draws_and_fits_a_projector(key, page, visit):
+def test_each_page_draws_and_fits_a_projector(key, page, visit, expect_to_fit):
     assert visit(key).get_attribute("data-scene") == load(key).draw().id
-    assert page.get_by_test_id("stMain").evaluate("main => main.scrollHeight - innerHeight") <= 0
+    expect_to_fit("Height")

@@ -72,7 +72,7 @@ def test_reduced_motion_and_the_theme(page, open_file):
 
 
 @pytest.mark.firefox_too
-def test_pictures_to_download_and_a_narrow_window(page, open_file, download):
+def test_pictures_to_download_and_a_narrow_window(page, open_file, download, expect_to_fit):
     player = open_file(dim=1)
     page.keyboard.press("End")
     expect(player).to_have_attribute("data-frame", str(FRAMES - 1))
@@ -85,7 +85,7 @@ def test_pictures_to_download_and_a_narrow_window(page, open_file, download):
 
     page.set_viewport_size({"width": 400, "height": 700})
     expect(page.locator(".cmdp-grid")).to_have_attribute("data-rows", "4")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+    expect_to_fit("Width")
 
 
 def test_the_camera_stays_where_it_was_dragged(page, open_file):

@@ -13,7 +13,6 @@ from cmdp_lab.pages import load
 from cmdp_lab.site import export, prose
 
 [LESSON] = LESSONS.glob("09-*.ipynb")
-OVERFLOW = "root => [root.scrollWidth - root.clientWidth, root.scrollHeight - root.clientHeight]"
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +53,7 @@ def shows(page, start):
 
 @pytest.mark.firefox_too
 def test_the_controls_work_from_disk_and_keep_the_place_the_pin_and_the_address(
-    page, site, start, shows
+    page, site, start, shows, expect_to_fit
 ):
     page.goto((site / "index.html").as_uri())
     page.get_by_role("link").first.click()
@@ -71,7 +70,7 @@ def test_the_controls_work_from_disk_and_keep_the_place_the_pin_and_the_address(
     shows(link="logit", dim=3, horizon=4)
     page.get_by_role("button", name="Unpin").click()
     expect(player.locator(".cmdp-pin-note")).to_be_hidden()
-    assert page.locator("html").evaluate(OVERFLOW) == [0, 0]
+    expect_to_fit("Width", "Height")
 
     values = start.values(link="logit", dim=3, horizon=4)
     query = f"?{start.query_string(values)}&frame=20"
@@ -82,7 +81,7 @@ def test_the_controls_work_from_disk_and_keep_the_place_the_pin_and_the_address(
     expect(page.locator("output")).to_have_text(["3", "4"])
     page.set_viewport_size({"width": 360, "height": 640})
     expect(page.locator(".cmdp-grid")).to_have_attribute("data-rows", "4")
-    assert page.locator("html").evaluate(OVERFLOW)[0] == 0
+    expect_to_fit("Width")
 
 
 @pytest.mark.firefox_too
