@@ -112,8 +112,8 @@ def page(request, engine, faults):
 
     def on_console(message):
         # On a link to a page, Streamlit first looks for its server under that page's path.
-        # It knocks and complains while a server restarts. A reopened notebook misses its widgets.
-        expected = "/_stcore/", "server is not responding", "widget model not found"
+        # It also knocks while a server restarts, and a reopened notebook misses its widgets.
+        expected = "/_stcore/", "widget model not found"
         said = message.text + message.location["url"]
         if message.type == "error" and not any(words in said for words in expected):
             faults.append(f"{message.text} ({message.location['url']})")

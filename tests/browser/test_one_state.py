@@ -98,9 +98,10 @@ def move_a_control(page, topic, values, rng):
 
 
 @pytest.fixture
-def own_url(serve_app):
-    """A server that a test may restart."""
-    return serve_app(APP / "main.py")
+def own_url(serve_app, page, faults):
+    """A server that a test may restart. If that is slow, Streamlit complains in ``page``."""
+    yield serve_app(APP / "main.py")
+    faults[:] = [fault for fault in faults if "server is not responding" not in fault]
 
 
 def restart(page, serve, url):
