@@ -77,15 +77,15 @@ def hump(
     """
     gaps = validation.array("gaps", gaps, ("n",)).tolist()
     counts = [validation.integer("episodes", count) for count in np.ravel(episodes).tolist()]
-    last, kept = max(counts), np.reshape(counts, np.shape(episodes)) - 1
-    bound = bound_at_gaps(gaps, kept + 1, **sizes)
+    last, marks = max(counts), np.reshape(counts, np.shape(episodes))
+    bound = bound_at_gaps(gaps, marks, **sizes)
     draws = validation.integer("blocks", blocks) * sizes["n_actions"]
 
     def at(gap: float) -> Floats:
         family = hard_family(link, draws=draws, seed=seed, gap=gap, **sizes)
         told = [Informed(gap=gap) if learner is Informed else learner for learner in learners]
         return family_regret(
-            family, told, episodes=last, seed=seed, measure=lambda run: run.regret[kept]
+            family, told, episodes=last, seed=seed, measure=lambda run: run.regret[marks - 1]
         )
 
     return Hump(np.stack(parallel_map(at, gaps, label="Gaps"), axis=2), bound)
